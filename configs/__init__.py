@@ -1,0 +1,1 @@
+"""Runnable recipes, found by name: `vlrl train quickstart`."""

@@ -1,0 +1,1 @@
+"""The reward catalogue: one file per reward, in folders by task."""

@@ -1,0 +1,1 @@
+"""Train vision-language models with GRPO on verifiable visual rewards."""

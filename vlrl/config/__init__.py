@@ -1,0 +1,1 @@
+"""The typed config, and the registry of named parts."""

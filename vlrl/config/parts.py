@@ -1,0 +1,30 @@
+"""How a config names a reward."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, FiniteFloat, field_validator, model_validator
+
+
+class RewardSpec(BaseModel):
+    """`iou`, `mine.py:name`, or a mapping whose other keys are the reward's options."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    name: str | Callable[..., Any]  # from Python, the function itself
+    weight: FiniteFloat = 1.0
+    task: tuple[str, ...] | None = None  # score only rows of these tasks
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return dict(self.model_extra or {})
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_alone(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) or callable(value) else value
+
+    @field_validator("task", mode="before")
+    @classmethod
+    def _one_task(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value

@@ -1,0 +1,31 @@
+"""The built-in tasks: what each asks, needs in its target, and is scored by."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+AnswerKind = Literal["box", "boxes", "point", "span", "text"]
+
+
+@dataclass(frozen=True)
+class Task:
+    target_keys: tuple[str, ...]  # a target needs one of these; empty for no demand
+    answer: AnswerKind
+    reward: str | None
+    prompt_template: str  # {format} is the model family's own way to ask for that kind of answer
+    max_answer_tokens: int
+
+
+TASKS = {
+    "grounding": Task(("boxes",), "box", "iou", "Find {prompt}. {format}", 64),
+    "detection": Task(("boxes",), "boxes", "detection", "Find every {prompt}. {format}", 1024),
+    "click": Task(("boxes", "polygons"), "point", "click", "Click target: {prompt}. {format}", 64),
+    "temporal": Task(("span",), "span", "temporal_iou", "Find when: {prompt}. {format}", 48),
+    "answer": Task(("answer",), "text", "answer", "{prompt}\nGive only the answer.", 64),
+}
+
+_USERS_OWN = Task((), "text", None, "{prompt}", 512)
+
+
+def task_named(name: str | None) -> Task:
+    """A built-in task, or one that assumes nothing for a name that the user made up."""
+    return TASKS.get(name or "", _USERS_OWN)

@@ -1,0 +1,1 @@
+"""The VLM wrapper. Its modules import torch, except for `families` and `source`."""

@@ -1,0 +1,25 @@
+"""Plain data that every other layer shares. No tensors."""
+
+from vlrl.records.context import Context, Frame, Medium, Message, Size
+from vlrl.records.episode import Episode, Group, Turn
+from vlrl.records.errors import InputError
+from vlrl.records.example import Example
+from vlrl.records.geometry import Box, Point, Span
+from vlrl.records.score import Score
+
+__all__ = [
+    "Box",
+    "Context",
+    "Episode",
+    "Example",
+    "Frame",
+    "Group",
+    "InputError",
+    "Medium",
+    "Message",
+    "Point",
+    "Score",
+    "Size",
+    "Span",
+    "Turn",
+]
