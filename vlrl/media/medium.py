@@ -1,0 +1,19 @@
+"""Questions that can be asked of an image and of a video alike."""
+
+from vlrl.media.images import decode_image, image_size
+from vlrl.media.videos import check_video, video_size
+from vlrl.records import Medium, Size
+
+
+def media_size(medium: Medium) -> Size:
+    """The upright size at which the medium loads."""
+    measure = image_size if medium.kind == "image" else video_size
+    return measure(medium.like or medium.path)
+
+
+def check_medium(medium: Medium) -> None:
+    """Decode the whole file, and raise InputError if that fails."""
+    if medium.kind == "image":
+        decode_image(medium.path)
+    else:
+        check_video(medium.path)
