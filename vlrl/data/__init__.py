@@ -1,0 +1,19 @@
+"""Reading, checking, splitting and writing examples."""
+
+from vlrl.data.identity import clusters, fingerprint
+from vlrl.data.reading import read_examples, report_bad_rows
+from vlrl.data.splitting import check_disjoint, split_examples
+from vlrl.data.swapping import swapped_media
+from vlrl.data.writing import convert, generate
+
+__all__ = [
+    "check_disjoint",
+    "clusters",
+    "convert",
+    "fingerprint",
+    "generate",
+    "read_examples",
+    "report_bad_rows",
+    "split_examples",
+    "swapped_media",
+]
