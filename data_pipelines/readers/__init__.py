@@ -1,0 +1,1 @@
+"""Readers of other formats, for `vlrl data convert`. One file a format."""
