@@ -1,0 +1,1 @@
+"""Rewards for written answers and their form."""

@@ -1,0 +1,21 @@
+"""Each model family's coordinates and answer syntax. All other code sees pixels and seconds."""
+
+from vlrl.coordinates.completion import answer_in
+from vlrl.coordinates.conventions import CONVENTIONS, Convention
+from vlrl.coordinates.shapes import read_box, read_boxes, read_labels, read_point
+from vlrl.coordinates.spans import read_span
+from vlrl.coordinates.writing import can_write_answer, write_answer, write_prompt
+
+__all__ = [
+    "CONVENTIONS",
+    "Convention",
+    "answer_in",
+    "can_write_answer",
+    "read_box",
+    "read_boxes",
+    "read_labels",
+    "read_point",
+    "read_span",
+    "write_answer",
+    "write_prompt",
+]

@@ -1,0 +1,65 @@
+"""Finds the label of each box in the text around it."""
+
+import json
+import re
+from itertools import pairwise
+
+REF = re.compile(r"<ref>([^<]*+)</ref>")
+JSON_LABEL = re.compile(
+    r"""["'](?:label|name|class|class_name|category)["']\s*+:\s*+"""
+    r"""("(?:[^"\\\n]++|\\.)*+"|'[^'\n]*+'|\d++)""",
+    re.IGNORECASE,
+)
+
+_TAG = re.compile(r"</?\w++>")
+_BULLET = re.compile(r"^\s*+(?:[-•]|\d++[.)])\s")
+_PUNCTUATION = " \t\r:=,;.\"'`*[]{}"
+_NOT_A_LABEL = re.compile(r"(?:b|bounding[ _])?box(?:es)?(?:_2d)?|coordinates|position|and", re.I)
+
+
+def labels_around(gaps: list[str]) -> list[str | None]:
+    """A label for each box, given the texts before, between and after the boxes."""
+    labels: list[str | None] = []
+    for before, after in pairwise(gaps):
+        # The rest of the previous box's line belongs to that box, and heads nothing.
+        above, previous = (before.partition("\n")[2], labels[-1]) if labels else (before, None)
+        labels.append(
+            _in_json(before, after)
+            or _in_ref(before)
+            or _words(before.rpartition("\n")[2])  # cat [1, 2, 3, 4]
+            or _trailing(before, after, first=not labels)  # [1, 2, 3, 4] cat
+            or _heading(above)
+            or previous  # one label may stand for several boxes
+        )
+    return labels
+
+
+def _in_json(before: str, after: str) -> str | None:
+    own_object = before.rpartition("}")[2] + after.partition("{")[0]
+    match = JSON_LABEL.search(own_object) if "{" in before else None
+    if match is None:
+        return None
+    try:
+        return str(json.loads(match[1]))
+    except ValueError:  # Python's quotes, or a bad escape
+        return match[1].strip("\"'")
+
+
+def _in_ref(before: str) -> str | None:
+    refs: list[str] = REF.findall(before)
+    return refs[-1].strip() if refs else None
+
+
+def _trailing(before: str, after: str, *, first: bool) -> str | None:
+    starts_line = first or "\n" in before
+    return _words(after.partition("\n")[0]) if starts_line and "<ref>" not in after else None
+
+
+def _heading(before: str) -> str | None:
+    return next(filter(None, map(_words, reversed(before.splitlines()))), None)
+
+
+def _words(line: str) -> str | None:
+    words = _BULLET.sub("", _TAG.sub("", line)).strip(_PUNCTUATION)
+    has_letters = any(character.isalnum() for character in words)
+    return words if has_letters and not _NOT_A_LABEL.fullmatch(words) else None

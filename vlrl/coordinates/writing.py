@@ -1,0 +1,125 @@
+"""Writes prompts and supervised answers in a model's own convention."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from vlrl.config.tasks import AnswerKind, task_named
+from vlrl.coordinates.conventions import Convention
+from vlrl.coordinates.polygons import point_inside
+from vlrl.records import Box, Example, Frame, InputError
+
+_NOTHING = "[]"
+_LONGEST_LABEL = 48  # characters; echoing a longer prompt would use up the answer's tokens
+
+_PLACEHOLDER = re.compile(r"\{prompt\}\.?|\{format\}")
+_SENTENCE_ENDS = tuple(".?!:;,…。？！")  # noqa: RUF001
+_RANGES = {
+    "pixels": "in pixels",
+    "seen pixels": "in pixels",
+    "thousandths": "from 0 to 1000",
+    "percent": "from 0 to 99",
+}
+
+
+def write_prompt(example: Example, convention: Convention, template: str | None = None) -> str:
+    """Fill `{prompt}` and `{format}` in the template, which by default is the task's."""
+    task = task_named(example.task)
+    prompt = example.prompt.strip() or ("object" if task.answer == "boxes" else "")
+    fillings = {
+        "{prompt}": prompt,
+        "{prompt}.": prompt if prompt.endswith(_SENTENCE_ENDS) else f"{prompt}.",
+        "{format}": _instruction(task.answer, convention),
+    }
+    template = task.prompt_template if template is None else template
+    # One pass, so that braces in the row's own text are left alone.
+    return _PLACEHOLDER.sub(lambda match: fillings[match[0]], template).strip()
+
+
+def can_write_answer(example: Example) -> bool:
+    """Whether the row has a response, or a target from which one can be written."""
+    keys = task_named(example.task).target_keys or ("answer",)
+    return example.response is not None or any(example.target.get(key) is not None for key in keys)
+
+
+def write_answer(example: Example, convention: Convention, frame: Frame | None) -> str:
+    """What a perfect model would answer. `frame` is that of the example's first medium."""
+    if example.response is not None:
+        return example.response
+    if not can_write_answer(example):
+        raise InputError(f"{example.place or example.id}: no response, and no target to write one")
+    match task_named(example.task).answer:
+        case "box":
+            return _write_box(example, convention, frame)
+        case "boxes":
+            return _write_boxes(example, convention, frame)
+        case "point":
+            return _write_point(example, convention, frame)
+        case "span":
+            return str([round(float(time), 2) for time in example.target["span"]])
+        case "text":
+            return _write_text(example.target["answer"])
+
+
+def _instruction(kind: AnswerKind, convention: Convention) -> str:
+    syntax, unit = convention.syntax, _RANGES[convention.unit]
+    box = syntax.box.format("x1", "y1", "x2", "y2", label="label")
+    entry = syntax.entry.format("x1", "y1", "x2", "y2", label="label")
+    point = syntax.point.format("x", "y", label="label")
+    listing = "a JSON list of" if syntax.is_json else "one line for each, as"
+    return {
+        "box": f"Answer with its box as {box}, {unit}.",
+        "boxes": f"Answer with {listing} {entry}, {unit}, or {_NOTHING} if there are none.",
+        "point": f"Answer with the point as {point}, {unit}.",
+        "span": "Answer with its start and end as [start, end], in seconds.",
+        "text": "",
+    }[kind]
+
+
+def _write_box(example: Example, convention: Convention, frame: Frame | None) -> str:
+    if not (boxes := example.target["boxes"]):
+        return _NOTHING
+    return _fill(convention.syntax.box, boxes[0], _label(example, 0), convention, frame)
+
+
+def _write_boxes(example: Example, convention: Convention, frame: Frame | None) -> str:
+    entries = [
+        _fill(convention.syntax.entry, box, _label(example, index), convention, frame)
+        for index, box in enumerate(example.target["boxes"])
+    ]
+    if convention.syntax.is_json:
+        return f"[{', '.join(entries)}]"
+    return "\n".join(entries) or _NOTHING
+
+
+def _write_point(example: Example, convention: Convention, frame: Frame | None) -> str:
+    if polygons := example.target.get("polygons"):
+        point = point_inside(polygons[0])
+    elif boxes := example.target.get("boxes"):
+        point = Box(*boxes[0]).centre
+    else:
+        return _NOTHING
+    return _fill(convention.syntax.point, point, _label(example, 0), convention, frame)
+
+
+def _write_text(answer: Any) -> str:
+    if isinstance(answer, list | tuple):
+        return ", ".join(map(str, answer)) or _NOTHING
+    return str(answer)
+
+
+def _label(example: Example, index: int) -> str:
+    if labels := example.target.get("labels"):
+        return str(labels[index])
+    prompt = " ".join(example.prompt.split())
+    return prompt if 0 < len(prompt) <= _LONGEST_LABEL else "object"
+
+
+def _fill(
+    form: str, pixels: Sequence[float], label: str, convention: Convention, frame: Frame | None
+) -> str:
+    if convention.syntax.is_json:
+        label = json.dumps(label, ensure_ascii=False)[1:-1]
+    numbers = (f"{value:.10g}" for value in convention.from_pixels(pixels, frame))
+    return form.format(*numbers, label=label)

@@ -1,0 +1,111 @@
+"""The `@reward` decorator, and the one form that every reward takes inside."""
+
+import asyncio
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar, cast, overload
+
+from vlrl.config import registry
+from vlrl.config.parts import RewardSpec
+from vlrl.records import Example, InputError, Score
+from vlrl.scoring.background import Background
+from vlrl.scoring.results import as_score, failure
+from vlrl.scoring.sample import Sample
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@overload
+def reward(function: Function, /) -> Function: ...
+@overload
+def reward(*, needs: str | Sequence[str] = ()) -> Callable[[Function], Function]: ...
+def reward(function: Function | None = None, /, *, needs: str | Sequence[str] = ()) -> Any:
+    """Mark `f(sample, *, options)`, sync or async, as a reward. It stays directly callable.
+
+    It returns a number, a bool, a Score, or None where it does not apply. With `needs`, it applies
+    only to rows whose target has one of those keys, which a run can check before it starts.
+    """
+    if function is None:
+        return functools.partial(reward, needs=needs)
+    keys = (needs,) if isinstance(needs, str) else tuple(needs)
+    return _guarded(function, keys) if keys else function
+
+
+def _guarded(function: Function, keys: tuple[str, ...]) -> Function:
+    def call(sample: Sample, **options: Any) -> Any:
+        return function(sample, **options) if _has_any(sample.target, keys) else None
+
+    async def call_async(sample: Sample, **options: Any) -> Any:
+        return await function(sample, **options) if _has_any(sample.target, keys) else None
+
+    guarded = functools.wraps(function)(
+        call_async if inspect.iscoroutinefunction(function) else call
+    )
+    vars(guarded)["needs"] = keys
+    return cast(Function, guarded)
+
+
+def _has_any(target: Mapping[str, Any], keys: tuple[str, ...]) -> bool:
+    return any(target.get(key) is not None for key in keys)
+
+
+@dataclass(frozen=True)
+class Reward:
+    """A reward as a config set it up: an async function from samples to Scores."""
+
+    name: str
+    function: Callable[..., Any]
+    options: Mapping[str, Any]
+    weight: float
+    tasks: tuple[str, ...] | None
+
+    @classmethod
+    def from_spec(cls, spec: RewardSpec) -> Self:
+        if isinstance(spec.name, str):
+            function, name = registry.find("reward", spec.name), spec.name.rpartition(":")[2]
+        else:
+            function, name = spec.name, getattr(spec.name, "__name__", type(spec.name).__name__)
+        _check_takes_sample(function, name)
+        options = registry.check_options(function, spec.options, name=f"reward {name}", given=1)
+        return cls(name, function, options, spec.weight, spec.task)
+
+    def covers(self, example: Example) -> bool:
+        """Whether the config sends rows of this task to this reward."""
+        return self.tasks is None or example.task in self.tasks
+
+    def objection(self, example: Example) -> str | None:
+        """Why it cannot apply to the row, if that is known without running it."""
+        if not self.covers(example):
+            return f"{self.name} scores only the task {' or '.join(self.tasks or ())}"
+        needs = getattr(self.function, "needs", ())
+        if needs and not _has_any(example.target, needs):
+            return f"{self.name} needs {' or '.join(f'target.{key}' for key in needs)}"
+        return None
+
+    async def __call__(self, samples: Sequence[Sample], background: Background) -> list[Score]:
+        return await asyncio.gather(*(self._score(sample, background) for sample in samples))
+
+    async def _score(self, sample: Sample, background: Background) -> Score:
+        if objection := self.objection(sample.example):
+            return Score(None, reason=objection)
+        result = await background.call(functools.partial(self._start, sample))
+        try:
+            return as_score(await result if inspect.isawaitable(result) else result, self.function)
+        except (Exception, SystemExit) as error:
+            return failure(error, self.function)
+
+    def _start(self, sample: Sample) -> Any:
+        try:
+            # A copy, so that the images it loads are freed as soon as it is scored.
+            return self.function(replace(sample), **self.options)
+        except BaseException as error:  # even sys.exit() must not end the thread
+            return failure(error, self.function)
+
+
+def _check_takes_sample(function: Any, name: str) -> None:
+    try:
+        inspect.signature(function).bind_partial("sample")
+    except (TypeError, ValueError):
+        raise InputError(f"reward {name} must be a function that takes a sample") from None

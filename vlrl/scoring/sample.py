@@ -1,0 +1,90 @@
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from PIL.Image import Image
+
+from vlrl import coordinates
+from vlrl.coordinates import CONVENTIONS, Convention
+from vlrl.media import load_image, media_size
+from vlrl.records import Box, Example, Frame, InputError, Point, Score, Span
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One answer to one example, as a reward sees it.
+
+    Shapes come parsed, in pixels of the original image or in seconds, whichever model wrote them.
+    They are None when the answer cannot be read, or gives several where one is asked for.
+    """
+
+    example: Example
+    completion: str
+    convention: Convention = CONVENTIONS["pixels"]
+    frame: Frame | None = None  # None if the model saw the first medium at its own size
+    prefill: str = ""  # what the chat template wrote after the user's text
+    step: int = 0
+    scores: Mapping[str, Score] = field(default_factory=dict)  # of earlier rewards, by name
+
+    @property
+    def prompt(self) -> str:
+        """The row's own prompt, before any template."""
+        return self.example.prompt
+
+    @property
+    def task(self) -> str | None:
+        return self.example.task
+
+    @property
+    def target(self) -> Mapping[str, Any]:
+        return self.example.target
+
+    @property
+    def extra(self) -> Mapping[str, Any]:
+        """The row's other keys."""
+        return self.example.extra
+
+    @cached_property
+    def image(self) -> Image:
+        """The first image: full size, RGB, upright and on white."""
+        if not self.example.images:
+            raise InputError(f"{self.example.place or self.example.id}: the row has no image")
+        return load_image(self.example.images[0])
+
+    @cached_property
+    def images(self) -> list[Image]:
+        return [load_image(path) for path in self.example.images]
+
+    def answer(self) -> str | None:
+        """The text after any thinking, out of its `<answer>` tags, `\\boxed{}` or code fence."""
+        return self._answer or None
+
+    def box(self) -> Box | None:
+        return coordinates.read_box(self._answer, self.convention, self._frame)
+
+    def boxes(self) -> list[Box] | None:
+        """Every box. The list is empty only if the answer says that nothing matches."""
+        return coordinates.read_boxes(self._answer, self.convention, self._frame)
+
+    def labels(self) -> list[str | None]:
+        """The label of each of `boxes()`, or None for a box that has none."""
+        return coordinates.read_labels(self._answer) if self.boxes() else []
+
+    def point(self) -> Point | None:
+        """The point, or the centre of the box."""
+        return coordinates.read_point(self._answer, self.convention, self._frame)
+
+    def span(self) -> Span | None:
+        return coordinates.read_span(self._answer)
+
+    @cached_property
+    def _answer(self) -> str:
+        return coordinates.answer_in(self.completion, self.prefill) or ""
+
+    @cached_property
+    def _frame(self) -> Frame | None:
+        if self.frame is None and self.convention.needs_frame and self.example.media:
+            size = media_size(self.example.media[0])
+            return Frame(size, seen=size)
+        return self.frame
