@@ -14,7 +14,9 @@ JSON_LABEL = re.compile(
 _TAG = re.compile(r"</?\w++>")
 _BULLET = re.compile(r"^\s*+(?:[-•]|\d++[.)])\s")
 _PUNCTUATION = " \t\r:=,;.\"'`*[]{}"
-_NOT_A_LABEL = re.compile(r"(?:b|bounding[ _])?box(?:es)?(?:_2d)?|coordinates|position|and", re.I)
+_NOT_A_LABEL = re.compile(r"and|bbox|bounding[ _]box(?:es)?|coordinates", re.IGNORECASE)
+# Only as a JSON key, since "box" is also a thing to detect.
+_BOX_KEY = re.compile(r"""["'](?:b?box(?:es|_2d)?|position)["']\s*+:""", re.IGNORECASE)
 
 
 def labels_around(gaps: list[str]) -> list[str | None]:
@@ -60,6 +62,6 @@ def _heading(before: str) -> str | None:
 
 
 def _words(line: str) -> str | None:
-    words = _BULLET.sub("", _TAG.sub("", line)).strip(_PUNCTUATION)
+    words = _BULLET.sub("", _TAG.sub("", _BOX_KEY.sub("", line))).strip(_PUNCTUATION)
     has_letters = any(character.isalnum() for character in words)
     return words if has_letters and not _NOT_A_LABEL.fullmatch(words) else None

@@ -1,6 +1,7 @@
 """Finds runs of coordinates in an answer, whatever the syntax around them."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from vlrl.coordinates.labels import JSON_LABEL, REF
@@ -28,19 +29,20 @@ class Run(NamedTuple):
     end: int
 
 
+@lru_cache(maxsize=8)  # an answer is often read for its boxes, its labels and its point
 def find_runs(text: str) -> list[Run]:
     """Runs of two or more numbers. Those loose in prose count only if there are no others."""
     marked: list[Run] = []
     loose: list[Run] = []
     for match in _RUN.finditer(text):
-        fields = _FIELDS.findall(match["fields"] or "")
-        named = bool(fields) and all(axis for axis, _ in fields)
+        if not match["fields"]:
+            continue
+        fields = _FIELDS.findall(match["fields"])
+        named = all(axis for axis, _ in fields)
         values = _by_axis(fields) if named else [float(number) for _, number in fields]
         if named or (match["open"] and match["close"]):
             marked.append(Run(values, *match.span()))
-        elif (
-            fields and not match["open"] and not match["close"]
-        ):  # with one bracket, it was cut off
+        elif not (match["open"] or match["close"]):  # with one bracket, it was cut off
             loose.append(Run(values, *match.span()))
     return _join_corners(marked, text) or loose
 
