@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from pycocotools import mask
+
+from vlrl import Sample
+from vlrl.records import Example
+from vlrl.rewards.grounding.detection import detection
+from vlrl.rewards.grounding.iou import iou
+from vlrl.rewards.gui.click import click
+from vlrl.rewards.video.temporal_iou import temporal_iou
+
+CAT, DOG = [0, 0, 100, 100], [200, 200, 300, 300]
+PETS = {"boxes": [CAT, DOG], "labels": ["cat", "dog"]}
+
+
+def sample(completion, prompt="", **target):
+    return Sample(Example("a", prompt, target=target), completion)
+
+
+def test_iou_of_a_worked_example():
+    score = iou(sample("[5, 5, 15, 15]", boxes=[[0, 0, 10, 10]]))
+    assert (score.value, score.parsed) == (pytest.approx(1 / 7), (5, 5, 15, 15))
+
+
+def test_iou_agrees_with_pycocotools():
+    for pair in np.random.default_rng(0).uniform(0, 50, size=(200, 2, 4)):  # x, y, width, height
+        guess, truth = np.hstack([pair[:, :2], pair[:, :2] + pair[:, 2:]]).tolist()
+        expected = mask.iou(pair[:1], pair[1:], [0]).item()
+        assert iou(sample(str(guess), boxes=[truth])).value == pytest.approx(expected)
+
+
+def test_iou_does_not_pay_for_a_list_of_candidates():
+    assert iou(sample(f"{CAT} {DOG}", boxes=[CAT])).value == 0
+    assert iou(sample(f"{DOG} {CAT}", boxes=[CAT])).value == 0
+
+
+@pytest.mark.parametrize("reward", [iou, detection, click])
+def test_only_saying_so_scores_where_nothing_matches(reward):
+    values = [reward(sample(text, boxes=[])).value for text in ("[]", "", "hmm", "[{", str(CAT))]
+    assert values == [1, 0, 0, 0, 0]
+    assert reward(sample("[]", boxes=[CAT])).value == 0
+
+
+@pytest.mark.parametrize("reward", [iou, detection, click, temporal_iou])
+def test_unreadable_is_not_the_same_as_not_applying(reward):
+    score = reward(sample("hmm", boxes=[CAT], span=[1, 2]))
+    assert (score.value, score.unparsed, score.parsed) == (0, True, None)
+    assert reward(sample(str(CAT), answer="cat")) is None
+
+
+def test_detection_of_a_worked_example():
+    guesses = [[0, 0, 100, 82], [200, 200, 300, 262], [400, 400, 450, 450]]  # IoU 0.82, 0.62, 0
+    score = detection(sample(str(guesses), boxes=[CAT, DOG]))
+    assert score.value == pytest.approx(2 * 1.44 / 5)
+    assert score.parts == pytest.approx({"precision": 0.48, "recall": 0.72})
+
+
+@pytest.mark.parametrize(
+    ("completion", "value"),
+    [
+        (f"DOG {DOG}\nCat {CAT}", 1),
+        (f"There is a cat at {CAT} and a dog at {DOG}.", 1),
+        (f"cat {CAT}", 2 / 3),
+        (f"cat {CAT}\ncat {CAT}", 1 / 2),
+        (f"cat {CAT}\ncat {CAT}\ndog {DOG}", 4 / 5),
+        (f"cat {CAT}\ndog {DOG}\nbird {DOG}", 4 / 5),
+        (f"dog {CAT}\ncat {DOG}", 0),
+        (f"cat or dog {CAT}", 0),
+        (f"{CAT}\n{DOG}", 0),
+    ],
+)
+def test_detection_charges_for_misses_extras_and_wrong_labels(completion, value):
+    assert detection(sample(completion, **PETS)).value == pytest.approx(value)
+
+
+def test_a_box_without_a_label_is_what_the_prompt_asked_for():
+    assert detection(sample(str(CAT), "cat", boxes=[CAT], labels=["cat"])).value == 1
+    assert detection(sample(str(CAT), "animal", boxes=[CAT], labels=["cat"])).value == 0
+
+
+def test_detection_pairs_boxes_for_the_best_sum_and_not_greedily():
+    truths = [[0, 0, 10, 1], [4, 0, 14, 1]]
+    score = detection(sample("[1, 0, 11, 1] [0, 0, 7, 1]", boxes=truths))
+    assert score.value == pytest.approx((7 / 13 + 7 / 10) / 2)
+
+
+@pytest.mark.parametrize(
+    ("completion", "value"),
+    [("(120,60)", 1), ("(140,70)", 1), ("(141,60)", 0), ("[0, 0, 240, 120]", 1), (str(CAT), 0)],
+)
+def test_click_in_a_box(completion, value):
+    x, y, width, height = 100, 50, 40, 20
+    assert click(sample(completion, boxes=[[x, y, x + width, y + height]])).value == value
+
+
+@pytest.mark.parametrize(
+    ("point", "value"), [((2, 8), 1), ((8, 2), 1), ((2, 4), 1), ((10, 4), 1), ((8, 8), 0)]
+)
+def test_click_in_a_concave_polygon(point, value):
+    ell = [[0, 0], [10, 0], [10, 4], [4, 4], [4, 10], [0, 10]]
+    assert click(sample(str(point), polygons=[ell], boxes=[[0, 0, 10, 10]])).value == value
+
+
+@pytest.mark.parametrize(("completion", "value"), [("2 to 6", 1 / 3), ("[8, 4]", 0), ("0-1", 0)])
+def test_temporal_iou(completion, value):
+    assert temporal_iou(sample(completion, span=[4, 8])).value == pytest.approx(value)
