@@ -23,7 +23,8 @@ class Node(ElementTree.Element):
         raise InputError(f"{self.place}: <{self.tag}> has no <{tag}>")
 
     def string(self) -> str:
-        if text := (self.text or "").strip():
+        """With plain, single spaces, so that a class has one spelling."""
+        if text := " ".join((self.text or "").split()):
             return text
         raise InputError(f"{self.place}: <{self.tag}> is empty")
 

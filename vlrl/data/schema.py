@@ -2,6 +2,7 @@
 
 import math
 import reprlib
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Self
 
@@ -18,6 +19,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails
 
 from vlrl.config.registry import suggestion
+from vlrl.config.tasks import TASKS
 from vlrl.records import InputError
 
 TRAIN_SPLITS = ("train",)
@@ -98,15 +100,25 @@ class Row(BaseModel):
     def _one_path(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
 
+    @field_validator("task")
+    @classmethod
+    def _built_in_task(cls, task: str) -> str:
+        """Or "Detection" would pass for a task of the user's own, and lose its defaults."""
+        return _keyword(task) if _keyword(task) in TASKS else task
+
     @field_validator("split")
     @classmethod
     def _known_split(cls, split: str) -> str:
         known = TRAIN_SPLITS + HELD_OUT_SPLITS
-        if split.lower() not in known:
+        if _keyword(split) not in known:
             raise ValueError(
                 f"unknown split {split!r}.{suggestion(split, known)} Use {', '.join(known)}."
             )
-        return split.lower()
+        return _keyword(split)
+
+
+def _keyword(typed: str) -> str:
+    return unicodedata.normalize("NFKC", typed).strip(" .").lower()
 
 
 def validate(fields: dict[str, Any]) -> Row:
