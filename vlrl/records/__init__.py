@@ -6,6 +6,7 @@ from vlrl.records.errors import InputError
 from vlrl.records.example import Example
 from vlrl.records.geometry import Box, Point, Span
 from vlrl.records.score import Score
+from vlrl.records.seeds import derive_seed
 
 __all__ = [
     "Box",
@@ -22,4 +23,5 @@ __all__ = [
     "Size",
     "Span",
     "Turn",
+    "derive_seed",
 ]

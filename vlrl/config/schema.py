@@ -1,0 +1,177 @@
+"""Every config key, with its type and default. `docs/config.md` explains them."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from vlrl.config.parts import RewardSpec
+
+Aggregation = Literal["sequence", "token", "constant"]
+Rewards = Annotated[
+    tuple[RewardSpec, ...] | None,
+    BeforeValidator(lambda value: [value] if isinstance(value, str) or callable(value) else value),
+]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Data(Section):
+    """A data file, or a generator that makes one in the run's folder."""
+
+    path: Path | None = None
+    on_error: Literal["stop", "skip"] = "stop"
+    generate: str | None = None
+    n: PositiveInt = 200
+    options: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_alone(cls, value: Any) -> Any:
+        return {"path": value} if isinstance(value, str | Path) else value
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (self.path is None) == (self.generate is None):
+            raise ValueError("give either `path` or `generate` (data=FILE replaces a generator)")
+        if self.path is not None and (self.options or self.n != Data.model_fields["n"].default):
+            raise ValueError("`n` and `options` belong to `generate`, not to `path`")
+        return self
+
+
+class Video(Section):
+    fps: PositiveFloat = 1.0
+    max_frames: Annotated[int, Field(ge=2)] = 16
+    max_pixels: PositiveInt = 262_144  # of each frame
+
+
+class Lora(Section):
+    rank: PositiveInt = 16
+    alpha: PositiveFloat | None = None  # twice the rank
+
+
+class Rollout(Section):
+    engine: Literal["local"] = "local"
+    group_size: int = 8
+    temperature: PositiveFloat = 1.0
+    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
+    top_k: PositiveInt | None = None
+    batch_size: PositiveInt = 64  # answers decoded at once
+
+    @field_validator("group_size")
+    @classmethod
+    def _something_to_compare(cls, size: int) -> int:
+        if size < 2:
+            raise ValueError("a group needs at least 2 answers, since GRPO compares them")
+        return size
+
+
+class StopRule(Section):
+    """End a stage once greedy answers on a fixed sample of its training data score this well."""
+
+    reward: float
+    every: PositiveInt = 10
+    examples: PositiveInt = 32
+
+
+class _Stage(Section):
+    steps: PositiveInt = 200
+    stop_at: StopRule | None = None
+    data: Path | None = None
+    prompts_per_step: PositiveInt = 4
+    keep_media_together: bool = False
+    learning_rate: PositiveFloat | None = None  # depends on the kind, and on LoRA
+    schedule: Literal["constant", "linear", "cosine"] = "constant"
+    warmup_steps: NonNegativeInt = 0
+    weight_decay: NonNegativeFloat = 0.0
+    max_grad_norm: PositiveFloat = 1.0
+
+
+class SupervisedStage(_Stage):
+    kind: Literal["supervised"]
+
+
+class GrpoStage(_Stage):
+    kind: Literal["grpo"]
+    rewards: Rewards = None  # the run's
+    advantage: Literal["standardised", "centred"] = "standardised"
+    aggregation: Aggregation = "token"
+    clip_low: Annotated[float, Field(gt=0, le=1)] = 0.2
+    clip_high: PositiveFloat = 0.2
+    kl: NonNegativeFloat = 0.0
+    reset_reference: bool = False
+    updates_per_batch: PositiveInt = 1
+
+
+StageConfig = Annotated[SupervisedStage | GrpoStage, Field(discriminator="kind")]
+
+# A short supervised stage teaches the answer's form, without which every group ties at zero.
+DEFAULT_STAGES: tuple[dict[str, Any], ...] = (
+    {"kind": "supervised", "steps": 200, "warmup_steps": 5, "stop_at": {"reward": 0.5}},
+    {"kind": "grpo", "steps": 200},
+)
+
+
+class Checkpoints(Section):
+    every_steps: PositiveInt | None = None
+    every_minutes: PositiveFloat | None = 10.0
+    keep: PositiveInt = 2
+
+
+class Config(Section):
+    """A run. Where a default is None, the model, the data or the device settles it."""
+
+    model: Annotated[str, BeforeValidator(lambda v: str(v) if isinstance(v, Path) else v)]
+    data: Data
+    held_out: Annotated[float, Field(ge=0, lt=1)] | Path = 0.1
+    seed: NonNegativeInt = 0
+    output: Path = Path("runs/run")
+
+    system_prompt: str | None = None
+    prompt_template: str | None = None
+    coordinates: str | None = None
+    thinking: bool = False
+    max_pixels: PositiveInt | None = None
+    video: Video = Video()
+    max_prompt_tokens: PositiveInt | None = None
+    max_answer_tokens: PositiveInt | None = None
+
+    lora: Lora | None = Lora()
+    train_vision: bool = False
+    device: str = "auto"
+    dtype: Literal["auto", "float32", "bfloat16"] = "auto"
+    gradient_checkpointing: bool | None = None
+    micro_batch_tokens: PositiveInt = 4096
+    feature_cache_mb: NonNegativeFloat = 2048
+
+    rewards: Rewards = None
+    rollout: Rollout = Rollout()
+    stages: Annotated[tuple[StageConfig, ...], Field(min_length=1)] | None = None
+    checkpoints: Checkpoints = Checkpoints()
+
+    @field_validator("held_out", mode="before")
+    @classmethod
+    def _share_or_file(cls, value: Any) -> Any:
+        if isinstance(value, int | float) and not 0 <= value < 1:
+            raise ValueError("give a share from 0 up to, but not including, 1; or a file")
+        return 0.0 if value is None else value
+
+    @field_validator("prompt_template")
+    @classmethod
+    def _not_empty(cls, template: str | None) -> str | None:
+        if template is not None and not template.strip():
+            raise ValueError("the template is empty; {prompt} stands for each row's prompt")
+        return template

@@ -1,0 +1,66 @@
+"""Where a run's checkpoints lie, and which of them are kept."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vlrl.runs.files import PARTIAL, atomic_folder, read_json, remove_folder, write_json
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+
+    @property
+    def model(self) -> Path:
+        """An adapter or a whole model, as plain transformers loads it."""
+        return self.path / "model"
+
+    @property
+    def optimizer(self) -> Path:
+        return self.path / "optimizer.pt"
+
+    @property
+    def reference(self) -> Path:
+        return self.path / "reference.safetensors"
+
+    def state(self) -> dict[str, Any]:
+        return read_json(self.path / "state.json")
+
+
+class CheckpointStore:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def all(self) -> list[Checkpoint]:
+        """Oldest first."""
+        steps = {path.name.removeprefix("step-"): path for path in self.folder.glob("step-*")}
+        return [Checkpoint(steps[step]) for step in sorted(filter(str.isdecimal, steps), key=int)]
+
+    def latest(self) -> Checkpoint | None:
+        return next(reversed(self.all()), None)
+
+    def best(self) -> Checkpoint | None:
+        """The one with the highest mean training reward over the steps that led up to it."""
+        rewards = {checkpoint: checkpoint.state()["reward"] for checkpoint in reversed(self.all())}
+        scored = {key: reward for key, reward in rewards.items() if reward is not None}
+        return max(scored, key=scored.__getitem__, default=None)
+
+    @contextmanager
+    def writing(self, step: int, state: Mapping[str, Any]) -> Iterator[Checkpoint]:
+        """Yield a checkpoint to fill. It appears, whole, when the block ends."""
+        with atomic_folder(self.folder / f"step-{step:06d}") as folder:
+            write_json(folder / "state.json", state)
+            yield Checkpoint(folder)
+
+    def prune(self, keep: int) -> None:
+        """Keep the last few and the best."""
+        for leftover in self.folder.glob(f".step-*{PARTIAL}"):
+            shutil.rmtree(leftover)
+        best = self.best()
+        for checkpoint in self.all()[:-keep]:
+            if checkpoint != best:
+                remove_folder(checkpoint.path)

@@ -1,0 +1,123 @@
+"""A run's folder: who may write to it, and what lies where."""
+
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from vlrl.records import InputError
+from vlrl.runs.checkpoints import Checkpoint, CheckpointStore
+from vlrl.runs.files import PARTIAL, write_json, write_lines, write_text
+
+_LOCK = ".lock"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config_file = path / "config.yaml"
+        self.metrics_file = path / "metrics.jsonl"
+        self.summary_file = path / "summary.json"
+        self.generated = path / "generated"  # data, and the tiny model of a smoke run
+        self.checkpoints = CheckpointStore(path / "checkpoints")
+
+    @property
+    def holds_run(self) -> bool:
+        return self.config_file.is_file() and self.metrics_file.is_file()
+
+    def check_usable(self, *, resume: bool) -> None:
+        """Refuse a folder in which training would overwrite something."""
+        if self.holds_run and not resume:
+            raise InputError(
+                f"{self.path}: this folder holds another run. "
+                "Add --resume to continue it, or choose another folder with output=DIR."
+            )
+        if self.path.exists() and not self.holds_run and not self._is_vacant():
+            raise InputError(
+                f"{self.path}: this is not an empty folder, and holds no run. "
+                "Choose another with output=DIR."
+            )
+
+    @contextmanager
+    def claimed(self, *, resume: bool) -> Iterator[None]:
+        """Hold the folder against other processes. The kernel lets go if this one is killed."""
+        self.check_usable(resume=resume)
+        created = not self.path.exists()
+        lock = FileLock(self.path / _LOCK, blocking=False)
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"{self.path}: another process is training in this folder") from None
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot write here: {error.strerror}") from None
+        try:
+            self.check_usable(resume=resume)  # again, now that nobody else can change it
+            self._clear_false_start()
+            yield
+        finally:
+            self._clear_false_start()
+            lock.release()
+            if not self.holds_run:
+                (self.path / _LOCK).unlink(missing_ok=True)
+                if created:
+                    with suppress(OSError):
+                        self.path.rmdir()
+
+    def start(self, config: Mapping[str, Any], checkpoint: Checkpoint | None) -> None:
+        """Begin, or go on from a checkpoint and forget all that was logged after it."""
+        self.metrics_file.touch()
+        self.summary_file.unlink(missing_ok=True)
+        self._trim_to(checkpoint.state()["step"] if checkpoint else -1)
+        write_text(self.config_file, yaml.safe_dump(dict(config), sort_keys=False))
+
+    def stored_config(self) -> dict[str, Any]:
+        return dict(yaml.safe_load(self.config_file.read_bytes()))
+
+    def log_step(self, metrics: Mapping[str, Any], rollouts: list[dict[str, Any]]) -> None:
+        if rollouts:
+            write_lines(self.path / "rollouts" / f"step-{metrics['step']:06d}.jsonl", rollouts)
+        with self.metrics_file.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(metrics) + "\n")
+
+    def write_held_out(self, name: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        write_lines(self._held_out_file(name), rows)
+
+    def read_held_out(self, name: str) -> list[dict[str, Any]] | None:
+        file = self._held_out_file(name)
+        return list(map(json.loads, file.read_bytes().splitlines())) if file.exists() else None
+
+    def write_summary(self, summary: Mapping[str, Any]) -> None:
+        write_json(self.summary_file, summary)
+
+    def _trim_to(self, step: int) -> None:
+        lines = self.metrics_file.read_text(encoding="utf-8").splitlines(keepends=True)
+        whole = [line for line in lines if line.endswith("\n")]
+        write_text(self.metrics_file, "".join(x for x in whole if json.loads(x)["step"] <= step))
+        for file in self.path.glob("rollouts/step-*.jsonl"):
+            if int(file.stem.removeprefix("step-")) > step:
+                file.unlink()
+        for file in self.path.glob("held_out/*.jsonl"):
+            if any(row["step"] > step for row in self.read_held_out(file.stem) or ()):
+                file.unlink()
+
+    def _held_out_file(self, name: str) -> Path:
+        return self.path / "held_out" / f"{name}.jsonl"
+
+    def _clear_false_start(self) -> None:
+        if not self.holds_run:
+            shutil.rmtree(self.generated, ignore_errors=True)
+
+    def _is_vacant(self) -> bool:
+        """Empty, or left by a run that died before it wrote its config."""
+        if not self.path.is_dir():
+            return False
+        found = {path for path in self.path.iterdir() if not path.name.endswith(PARTIAL)}
+        lock = self.path / _LOCK
+        leftovers = {lock, self.generated, self.metrics_file} if lock in found else set()
+        return found <= leftovers
