@@ -1,1 +1,1 @@
-"""The VLM wrapper. Its modules import torch, except for `families` and `source`."""
+"""The wrapper over transformers: prompts, vision features, prefix packing and log-probs."""

@@ -1,0 +1,27 @@
+"""Which device and precision to use."""
+
+import torch
+
+from vlrl.records import InputError
+
+
+def choose_device(name: str) -> torch.device:
+    counts = {
+        "cuda": torch.cuda.device_count(),
+        "mps": int(torch.backends.mps.is_available()),
+        "cpu": 1,
+    }
+    present = [kind for kind, count in counts.items() if count]
+    if name == "auto":
+        return torch.device(present[0])
+    kind, colon, index = name.partition(":")
+    if kind not in present or (colon and not (index.isdecimal() and int(index) < counts[kind])):
+        raise InputError(f"device: there is no {name} here. Choose auto or {', '.join(present)}.")
+    return torch.device(name)
+
+
+def choose_dtype(name: str, device: torch.device) -> torch.dtype:
+    if name == "auto":  # many CPUs only emulate bfloat16, slowly
+        native = device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if name == "bfloat16" else torch.float32

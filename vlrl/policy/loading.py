@@ -1,0 +1,102 @@
+"""Loads a model's weights, and decides which of them train."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from torch import nn
+from transformers import AutoModelForImageTextToText
+
+from vlrl.config import Config
+from vlrl.config.schema import Lora
+from vlrl.policy.devices import choose_device, choose_dtype
+from vlrl.policy.policy import Policy
+from vlrl.policy.prompts import Prompter
+from vlrl.policy.source import ModelSource, loading
+from vlrl.records import InputError, derive_seed
+
+
+def load_policy(source: ModelSource, prompter: Prompter, config: Config) -> Policy:
+    device = choose_device(config.device)
+    compute_dtype = choose_dtype(config.dtype, device)
+    # Trained weights stay in float32, as peft keeps adapters: bfloat16 rounds small updates away.
+    model = load_model(source, compute_dtype if config.lora else torch.float32)
+    network = _with_adapter(model, source, config)
+    _freeze_vision(model, config)
+    network.to(device).eval()  # for good: dropout would part the sampler from the trainer
+    checkpointing = config.gradient_checkpointing
+    if checkpointing is None:
+        checkpointing = device.type == "cuda" and model.supports_gradient_checkpointing
+    if checkpointing:
+        _enable_checkpointing(model)
+    budget = 0 if config.train_vision else int(config.feature_cache_mb * 2**20)
+    return Policy(network, prompter, compute_dtype=compute_dtype, feature_cache_bytes=budget)
+
+
+def load_model(source: ModelSource, dtype: torch.dtype) -> Any:
+    with loading(source.base):
+        return AutoModelForImageTextToText.from_pretrained(source.base, dtype=dtype)
+
+
+def _with_adapter(model: Any, source: ModelSource, config: Config) -> Any:
+    if source.adapter:
+        with loading(source.adapter):
+            network = PeftModel.from_pretrained(model, source.adapter, is_trainable=True)
+        return network if config.lora else network.merge_and_unload().requires_grad_(True)
+    if config.lora is None:
+        return model
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(derive_seed(config.seed, "lora"))
+        return get_peft_model(model, _lora_config(model, config.lora, config.train_vision))
+
+
+def _lora_config(model: Any, lora: Lora, train_vision: bool) -> LoraConfig:
+    is_vision, head = _vision_test(model), model.get_output_embeddings()
+    targets = [
+        name
+        for name, module in model.named_modules()
+        if isinstance(module, nn.Linear)
+        and module is not head
+        and (train_vision or not is_vision(name, module.weight))
+    ]
+    return LoraConfig(r=lora.rank, lora_alpha=lora.alpha or 2 * lora.rank, target_modules=targets)
+
+
+def _freeze_vision(model: Any, config: Config) -> None:
+    is_vision = _vision_test(model)
+    vision = [weight for name, weight in model.named_parameters() if is_vision(name, weight)]
+    if not config.train_vision:
+        for weight in vision:
+            weight.requires_grad_(False)
+    elif not any(weight.requires_grad for weight in vision):
+        raise InputError(
+            f"train_vision: the adapter in {config.model} does not cover the vision tower. "
+            "Merge it with `vlrl export`, and train the result."
+        )
+
+
+def _vision_test(model: Any) -> Callable[[str, torch.Tensor], bool]:
+    """Tells the weights of the tower and the projector from those of the text model."""
+    parts = [model.get_decoder(), model.get_output_embeddings()]
+    text = {id(weight) for part in parts if part is not None for weight in part.parameters()}
+    # The name decides too, since some models give themselves as their decoder.
+    return lambda name, weight: id(weight) not in text or bool(re.search("vision|visual", name))
+
+
+def _enable_checkpointing(model: Any) -> None:
+    if not model.supports_gradient_checkpointing:
+        raise InputError(f"gradient_checkpointing: {type(model).__name__} does not support it")
+    model.activation_checkpointing_enable({"use_reentrant": False})
+    model.disable_input_require_grads()  # needless, and would pull a frozen tower into backward
+    for module in model.modules():
+        if getattr(module, "gradient_checkpointing", False):
+            module.training = True  # this module alone, so that dropout inside it stays off
+            _turn_off_own_dropout(module)
+
+
+def _turn_off_own_dropout(module: nn.Module) -> None:
+    for name, value in vars(module).items():
+        if isinstance(value, float) and re.search("dropout|layerdrop", name):
+            setattr(module, name, 0.0)

@@ -1,0 +1,82 @@
+"""What a config's `model` names: a hub name, a folder, an adapter or an earlier run."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, AutoConfig, AutoProcessor
+from transformers.utils import cached_file
+
+from vlrl.records import InputError
+from vlrl.runs import RunFolder, read_json
+
+CARD = "vlrl.json"  # beside saved weights: how the model was prompted in training
+CARD_KEYS = {"system_prompt", "prompt_template", "coordinates", "thinking", "max_pixels", "video"}
+
+
+@dataclass(frozen=True)
+class ModelSource:
+    base: str  # whole weights
+    adapter: str | None
+    model_config: Any
+    adapter_config: dict[str, Any]
+    card: dict[str, Any]
+
+    def load_processor(self) -> Any:
+        # Adapters that vlrl saved bring their processor; those of other tools often do not.
+        name = self.adapter if self.adapter and self.card else self.base
+        with loading(name):
+            return AutoProcessor.from_pretrained(name)
+
+
+def find_model(name: str) -> ModelSource:
+    """Read the small files that describe a model, and none of its weights."""
+    name = _weights_location(name)
+    with loading(name):
+        adapter_file, card_file = _file(name, "adapter_config.json"), _file(name, CARD)
+        adapter_config = json.loads(adapter_file.read_bytes()) if adapter_file else {}
+    base = adapter_config.get("base_model_name_or_path", name)
+    with loading(base):
+        model_config = AutoConfig.from_pretrained(base, trust_remote_code=False)
+    if type(model_config) not in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING:
+        raise InputError(f"model: {base} is a {model_config.model_type}, not an image-text model")
+    card = read_json(card_file) if card_file else {}
+    return ModelSource(base, name if adapter_file else None, model_config, adapter_config, card)
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise InputError(f"model: cannot load {name}: {error}") from None
+
+
+def _weights_location(name: str) -> str:
+    folder = Path(name)
+    if not folder.is_dir():
+        if name.startswith((".", "/", "~")) or name.count("/") > 1:
+            raise InputError(f"model: {name} is neither a folder nor a hub name (owner/model)")
+        return name
+    run = RunFolder(folder)
+    if run.holds_run:
+        latest = run.checkpoints.latest()
+        if latest is None:
+            raise InputError(f"model: the run in {name} has no checkpoint yet")
+        folder = latest.model
+    elif (folder / "state.json").is_file():
+        folder = folder / "model"
+    return str(folder.resolve())
+
+
+def _file(name: str, filename: str) -> Path | None:
+    found = cached_file(
+        name,
+        filename,
+        _raise_exceptions_for_missing_entries=False,
+        _raise_exceptions_for_connection_errors=False,
+    )
+    return Path(found) if found else None
