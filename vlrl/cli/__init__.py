@@ -1,0 +1,44 @@
+"""The command line. Results go to stdout, messages to stderr, and bad input exits 2."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from vlrl.cli import data, export, listing, score, train
+from vlrl.records import InputError
+
+app = typer.Typer(
+    help="Train vision-language models with GRPO on verifiable visual rewards.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command("train")(train.train)
+app.command("score")(score.score)
+app.command("export")(export.export)
+app.command("list")(listing.list_parts)
+app.add_typer(data.app, name="data")
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # `sys.stderr` is looked up each time, because a progress bar replaces it.
+        prefix = "warning: " if record.levelno >= logging.WARNING else ""
+        print(prefix + record.getMessage(), file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    logger = logging.getLogger("vlrl")
+    logger.handlers, logger.propagate = [_Messages()], False
+    logger.setLevel(logging.INFO)
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    try:
+        app(prog_name="vlrl")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

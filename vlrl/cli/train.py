@@ -1,0 +1,32 @@
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from vlrl.config import load_config
+from vlrl.evaluation.table import closing_table
+
+
+def train(
+    config: Annotated[str, typer.Argument(help="A YAML file, or a recipe's name.")],
+    overrides: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Continue the folder's run, if it holds one.")
+    ] = False,
+    smoke: Annotated[
+        bool, typer.Option("--smoke", help="Two steps a stage, on a tiny model and generated data.")
+    ] = False,
+) -> None:
+    """Train a model, and print its held-out scores."""
+    with TemporaryDirectory(prefix="vlrl-") as scratch:
+        throwaway = [f"output={scratch}/run"] if smoke else []
+        checked = load_config(config, [*throwaway, *(overrides or [])])
+        # After the config is read, since importing torch takes seconds.
+        from vlrl.training.run import run_training
+        from vlrl.training.signals import Interrupted
+
+        try:
+            summary = run_training(checked, resume=resume, smoke=smoke)
+        except Interrupted as interrupted:
+            raise typer.Exit(interrupted.exit_code) from None
+    print(closing_table(summary["held_out"]))

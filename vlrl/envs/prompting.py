@@ -1,0 +1,22 @@
+from dataclasses import dataclass
+
+from vlrl.coordinates import Convention, write_prompt
+from vlrl.envs.environment import Observation
+from vlrl.records import Example, Medium, Message
+
+
+@dataclass(frozen=True)
+class Prompting:
+    """How a run puts an example to its model."""
+
+    convention: Convention
+    template: str | None = None  # None for each task's own
+    system_prompt: str | None = None
+
+    def opening(self, example: Example, media: tuple[Medium, ...] | None = None) -> Observation:
+        """The first messages. `media` replaces the example's own, for the swapped control."""
+        text = write_prompt(example, self.convention, self.template)
+        question = Message("user", text, example.media if media is None else media)
+        if self.system_prompt:
+            return Message("system", self.system_prompt), question
+        return (question,)

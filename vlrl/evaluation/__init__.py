@@ -1,0 +1,1 @@
+"""Scoring a policy on examples, and saying how sure the result is."""

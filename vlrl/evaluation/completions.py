@@ -1,0 +1,46 @@
+"""Scores answers that are already written, without loading a model's weights."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from vlrl.config import load_config
+from vlrl.config.parts import RewardSpec
+from vlrl.coordinates import CONVENTIONS
+from vlrl.data import read_examples
+from vlrl.records import Example, InputError, Message, Score
+from vlrl.scoring import Sample, Scorer
+
+
+def score_completions(
+    reward: str, options: Mapping[str, Any], file: Path, model: str | None, max_pixels: int | None
+) -> list[Score]:
+    if max_pixels and not model:
+        raise InputError("--max-pixels needs --model")
+    with Scorer([RewardSpec(name=reward, **options)]) as scorer:
+        examples = read_examples(file, for_scoring=True)
+        if model is None:
+            return scorer.score([Sample(e, e.extra["completion"]) for e in examples])
+        limit = {"max_pixels": max_pixels} if max_pixels else {}
+        return scorer.score(_as_written_by({"model": model, "data": file, **limit}, examples))
+
+
+def _as_written_by(settings: Mapping[str, Any], examples: Sequence[Example]) -> list[Sample]:
+    # Imported here, so that scoring in pixels does not wait for torch.
+    from vlrl.policy.defaults import settle_for_model
+    from vlrl.policy.prompts import Prompter
+    from vlrl.policy.source import find_model
+
+    config = load_config(settings)
+    source = find_model(config.model)
+    config = settle_for_model(config, source)
+    assert config.coordinates is not None
+    convention = CONVENTIONS[config.coordinates]
+    prompter = Prompter(source.load_processor(), source.model_config, config)
+    samples = []
+    for example in examples:
+        frame = prompter.encode([Message("user", "", example.media)]).context.frame
+        prompter.forget()
+        completion = example.extra["completion"]
+        samples.append(Sample(example, completion, convention, frame, prompter.chat.prefill))
+    return samples

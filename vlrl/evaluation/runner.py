@@ -1,0 +1,35 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from vlrl.records import Episode, Example, Group
+from vlrl.rollout import Request, Rollout
+from vlrl.scoring import score_to_json
+
+
+def answer_greedily(
+    rollout: Rollout, requests: Sequence[Request], batch_size: int, step: int
+) -> Iterator[Group]:
+    """Scored groups, in order, with only one batch's media in memory."""
+    greedy = replace(rollout, sampling=replace(rollout.sampling, greedy=True, temperature=1.0))
+    for start in range(0, len(requests), batch_size):
+        yield from greedy.play(requests[start : start + batch_size], step)
+        rollout.prompter.forget()
+
+
+def episode_row(example: Example, episode: Episode) -> dict[str, Any]:
+    """A scored episode as a run's folder keeps it."""
+    assert episode.score is not None
+    return {
+        "id": example.id,
+        "completion": episode.turns[-1].text,
+        "stop": episode.turns[-1].stop,
+        **score_to_json(episode.score),
+        "failed": episode.score.failed,
+    }
+
+
+def counted_value(row: dict[str, Any]) -> float | None:
+    """A failed reward counts as 0. Only a reward that does not apply leaves the denominator."""
+    value: float | None = row["value"]
+    return 0.0 if row["failed"] else value

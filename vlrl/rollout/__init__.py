@@ -1,0 +1,6 @@
+"""Engines that sample answers, and the turn loop that makes scored groups of them."""
+
+from vlrl.rollout.engine import Engine, LocalEngine
+from vlrl.rollout.turn_loop import Request, Rollout
+
+__all__ = ["Engine", "LocalEngine", "Request", "Rollout"]

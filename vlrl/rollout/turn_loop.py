@@ -1,0 +1,95 @@
+"""Plays episodes to their end, and scores each group while the others are still being sampled."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from vlrl.coordinates import write_answer
+from vlrl.envs import Environment, EnvironmentFactory, Observation, Prompting, SingleTurn
+from vlrl.policy.prompts import Prompter
+from vlrl.policy.sampling import Sampling
+from vlrl.records import Episode, Example, Group, Medium, Turn, derive_seed
+from vlrl.rollout.engine import Engine
+from vlrl.scoring import Sample, Scorer
+
+
+@dataclass(frozen=True)
+class Request:
+    example: Example
+    episodes: int = 1
+    seed: int = 0
+    media: tuple[Medium, ...] | None = None  # shown in place of the example's own
+
+
+@dataclass
+class _Play:
+    """An episode under way."""
+
+    group: int
+    seed: int
+    environment: Environment
+    observation: Observation | None
+    turns: list[Turn] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Rollout:
+    engine: Engine
+    prompter: Prompter
+    prompting: Prompting
+    scorer: Scorer
+    sampling: Sampling
+    environment: EnvironmentFactory = SingleTurn
+
+    def play(self, requests: Sequence[Request], step: int = 0) -> list[Group]:
+        """One scored group for each request."""
+        plays = [self._start(group, request) for group, request in enumerate(requests)]
+        scores = {}
+        for group in self._play_out(plays):
+            samples = [self._sample(requests[group].example, play, step) for play in plays[group]]
+            scores[group] = self.scorer.submit(samples)
+        groups = []
+        for group, request in enumerate(requests):
+            scored = zip(plays[group], scores[group].result(), strict=True)
+            episodes = tuple(Episode(tuple(play.turns), score) for play, score in scored)
+            groups.append(Group(request.example, episodes))
+        return groups
+
+    def demonstrate(self, example: Example) -> Group:
+        """A group of one, whose answer is given: written from the target, or the row's response."""
+        context = self.prompter.encode(self.prompting.opening(example)).context
+        text = write_answer(example, self.prompting.convention, context.frame)
+        turn = Turn(context, self.prompter.chat.answer_ids(text), text, "given")
+        return Group(example, (Episode((turn,)),))
+
+    def _start(self, group: int, request: Request) -> list[_Play]:
+        opening = self.prompting.opening(request.example, request.media)
+        worlds = [self.environment(request.example, opening) for _ in range(request.episodes)]
+        return [
+            _Play(group, derive_seed(request.seed, episode), world, world.reset())
+            for episode, world in enumerate(worlds)
+        ]
+
+    def _play_out(self, plays: list[list[_Play]]) -> Iterator[int]:
+        """Yields each group's number as its last episode ends."""
+        while live := [(p, p.observation) for group in plays for p in group if p.observation]:
+            observations = dict.fromkeys(observation for _, observation in live)
+            context_of = {seen: self.prompter.encode(seen).context for seen in observations}
+            contexts = [context_of[observation] for _, observation in live]
+            seeds = [derive_seed(play.seed, len(play.turns)) for play, _ in live]
+            for row, turn in self.engine.sample(contexts, seeds, self.sampling):
+                play = live[row][0]
+                play.turns.append(turn)
+                play.observation = play.environment.step(turn.text)
+                if not any(other.observation for other in plays[play.group]):
+                    yield play.group
+
+    def _sample(self, example: Example, play: _Play, step: int) -> Sample:
+        last = play.turns[-1]
+        return Sample(
+            example,
+            last.text,
+            convention=self.prompting.convention,
+            frame=last.context.frame,
+            prefill=self.prompter.chat.prefill,
+            step=step,
+        )

@@ -1,0 +1,94 @@
+"""Samplers choose a step's examples, and return its groups."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any, Protocol
+
+from vlrl.records import Example, Group, derive_seed
+from vlrl.rollout import Request, Rollout
+
+
+class StepRollout:
+    """What a sampler may ask of the policy in one step. Each draw gets a seed of its own."""
+
+    def __init__(self, rollout: Rollout, seed: int, step: int) -> None:
+        self._rollout = rollout
+        self._step = step
+        self._seeds = (derive_seed(seed, step, draw) for draw in count())
+        self.demonstrate = rollout.demonstrate
+
+    def __call__(self, examples: Sequence[Example], n: int) -> list[Group]:
+        """A scored group of n episodes for each example, all sampled together."""
+        requests = [Request(example, n, next(self._seeds)) for example in examples]
+        return self._rollout.play(requests, self._step)
+
+
+class Sampler(Protocol):
+    def draw(self, rollout: StepRollout) -> list[Group]: ...
+
+    def state(self) -> dict[str, Any]:
+        """Plain data, for a checkpoint."""
+
+    def restore(self, state: dict[str, Any]) -> None: ...
+
+
+class Deck:
+    """Deals every example once an epoch, in an order that the seed and the epoch decide."""
+
+    def __init__(
+        self, examples: Sequence[Example], seed: int, *, keep_media_together: bool
+    ) -> None:
+        bundles = defaultdict(list)
+        for example in examples:
+            together = keep_media_together and example.media
+            bundles[example.media if together else example.id].append(example)
+        self._bundles = list(bundles.values())
+        self._size = len(examples)
+        self._seed = seed
+        self._epoch = -1
+        self._order: list[Example] = []
+        self.dealt = 0
+
+    def deal(self, n: int) -> list[Example]:
+        self.dealt += n
+        return [self._at(place) for place in range(self.dealt - n, self.dealt)]
+
+    def _at(self, place: int) -> Example:
+        epoch, index = divmod(place, self._size)
+        if epoch != self._epoch:
+            shuffler = random.Random(derive_seed(self._seed, epoch))
+            bundles = shuffler.sample(self._bundles, len(self._bundles))
+            self._epoch, self._order = epoch, [e for bundle in bundles for e in bundle]
+        return self._order[index]
+
+
+@dataclass(frozen=True)
+class _Dealer:
+    deck: Deck
+    prompts: int
+
+    def state(self) -> dict[str, Any]:
+        return {"dealt": self.deck.dealt}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.deck.dealt = state["dealt"]
+
+
+@dataclass(frozen=True)
+class OnPolicy(_Dealer):
+    """Groups of the policy's own answers."""
+
+    group_size: int
+
+    def draw(self, rollout: StepRollout) -> list[Group]:
+        return rollout(self.deck.deal(self.prompts), self.group_size)
+
+
+class Demonstrations(_Dealer):
+    """Given answers."""
+
+    def draw(self, rollout: StepRollout) -> list[Group]:
+        return [rollout.demonstrate(example) for example in self.deck.deal(self.prompts)]
