@@ -1,0 +1,1 @@
+"""Generators of labelled pictures and clips, one file for each kind."""

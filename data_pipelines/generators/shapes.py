@@ -1,0 +1,66 @@
+"""Coloured shapes, for grounding and detection."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from ._drawing import COLOURS, KINDS, Album, Shape, name_shapes, paint, require, scatter, scenes
+
+
+def shapes(
+    folder: Path,
+    n: int,
+    seed: int,
+    *,
+    task: Literal["grounding", "detection"] = "grounding",
+    per_image: int = 3,
+    min_side: float = 0.25,
+    max_side: float = 0.42,
+    size: int = 512,
+) -> Iterator[dict[str, Any]]:
+    """Coloured circles, squares and triangles to find with boxes.
+
+    Grounding asks about each of an image's `per_image` shapes in a row of its own; detection
+    asks for all of them in one row. Sides are shares of `size`, the image's side in pixels.
+    """
+    require("per_image", per_image, 1, len(COLOURS))
+    require("size", size, 32, 4096)
+    require("max_side", max_side, 4 / size, 0.75)
+    require("min_side", min_side, 4 / size, max_side)
+    ask = _grounding if task == "grounding" else _detection
+
+    def rows() -> Iterator[dict[str, Any]]:
+        album = Album(folder)
+        for name, rng in scenes("shapes", seed):
+            drawn = name_shapes(rng, scatter(rng, size, per_image, min_side, max_side))
+            if path := album.add(name, paint(size, drawn)):
+                yield from ask(name, path, drawn)
+
+    return itertools.islice(rows(), n)
+
+
+def _grounding(name: str, path: str, drawn: list[Shape]) -> Iterator[dict[str, Any]]:
+    for index, shape in enumerate(drawn):
+        yield {
+            "id": f"{name}-{index}",
+            "task": "grounding",
+            "prompt": f"the {shape.name}",
+            "images": [path],
+            "target": {"boxes": [list(shape.box)]},
+        }
+
+
+def _detection(name: str, path: str, drawn: list[Shape]) -> Iterator[dict[str, Any]]:
+    # Reading order is one that a supervised stage can learn from the picture.
+    drawn = sorted(drawn, key=lambda shape: (shape.box[1], shape.box[0]))
+    yield {
+        "id": name,
+        "task": "detection",
+        "prompt": ", ".join(KINDS),  # every class, so the prompt does not say what is there
+        "images": [path],
+        "target": {
+            "boxes": [list(shape.box) for shape in drawn],
+            "labels": [shape.kind for shape in drawn],
+        },
+    }
