@@ -6,6 +6,8 @@ os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
 os.environ["HF_HUB_OFFLINE"] = "1"
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 
+import logging
+import sys
 from functools import cache
 
 import pytest
@@ -51,3 +53,22 @@ def shapes(tmp_path_factory):
     from vlrl.data import generate
 
     return generate("shapes", tmp_path_factory.mktemp("shapes"), 24, 0, {})
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs a command in this process, and gives its exit code, stdout and stderr."""
+    from vlrl.cli import main
+
+    logger = logging.getLogger("vlrl")
+    monkeypatch.setattr(logger, "handlers", [])
+    monkeypatch.setattr(logger, "propagate", True)
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["vlrl", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return (stopped.value.code, *capsys.readouterr())
+
+    return run

@@ -3,6 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from noise import noise_image
 
 from vlrl.data import check_disjoint, clusters, fingerprint, split_examples, swapped_media
 from vlrl.records import Example, InputError
@@ -133,11 +134,19 @@ def test_swapped_media_come_from_another_cluster(rows, shades, seed):
     }
     donors = {}
     for example, media in zip(examples, swapped_media(examples, seed), strict=True):
-        assert tuple(medium.like for medium in media) == example.images
-        for medium in media:
-            own, donor = medium.like.read_bytes(), medium.path.read_bytes()
+        for path, medium in zip(example.images, media, strict=True):
+            own, donor = path.read_bytes(), medium.path.read_bytes()
             assert cluster_of[own] != cluster_of[donor]
             assert donors.setdefault(own, donor) == donor
+
+
+@pytest.mark.parametrize("other_size", [(30, 20), (20, 30)])
+def test_only_an_image_of_another_size_is_stretched(other_size, tmp_path):
+    sizes = {"a": (30, 20), "b": other_size}
+    paths = [noise_image(tmp_path / f"{name}.png", sizes[name], ord(name)) for name in sizes]
+    swapped = swapped_media([Example(path.name, images=(path,)) for path in paths], 0)
+    expected = [None, None] if other_size == (30, 20) else paths
+    assert [medium.like for (medium,) in swapped] == expected
 
 
 def test_each_image_stands_in_once(rows):

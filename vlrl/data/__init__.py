@@ -2,7 +2,7 @@
 
 from vlrl.data.identity import clusters, fingerprint
 from vlrl.data.reading import read_examples, report_bad_rows
-from vlrl.data.splitting import check_disjoint, split_examples
+from vlrl.data.splitting import check_disjoint, split_examples, trainable
 from vlrl.data.swapping import swapped_media
 from vlrl.data.writing import convert, generate
 
@@ -16,4 +16,5 @@ __all__ = [
     "report_bad_rows",
     "split_examples",
     "swapped_media",
+    "trainable",
 ]

@@ -37,6 +37,14 @@ def split_examples(
     return train, [example for example in examples if subjects(example)[0] in out]
 
 
+def trainable(examples: Sequence[Example]) -> list[Example]:
+    """The rows that their own `split` does not bar from training."""
+    allowed = [example for example in examples if example.split not in HELD_OUT_SPLITS]
+    if not allowed:
+        raise InputError(f"{examples[0].place}: split: every row of this file is held out")
+    return allowed
+
+
 def check_disjoint(train: Sequence[Example], held_out: Sequence[Example]) -> None:
     """Raise InputError if a held-out example shares a medium with a training one."""
     trained_on = {subject: example for example in reversed(train) for subject in subjects(example)}

@@ -1,11 +1,12 @@
 """The swapped control: each example keeps its prompt and target, and gets another's media."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
 from vlrl.data.identity import shuffled, subjects_by_cluster
-from vlrl.media import content_digest
+from vlrl.media import content_digest, media_size
 from vlrl.records import Example, InputError, Medium
 
 
@@ -20,7 +21,10 @@ def swapped_media(
     donors = {kind: _donors(kind, examples, groups, spare, seed) for kind in ("image", "video")}
 
     def swap(own: Medium) -> Medium:
-        return Medium(own.kind, donors[own.kind][content_digest(own.path)], like=own.path)
+        donor = Medium(own.kind, donors[own.kind][content_digest(own.path)])
+        # An image that fits already stays the same medium, so that its features are reused.
+        fits = own.kind == "image" and media_size(donor) == media_size(own)
+        return donor if fits else replace(donor, like=own.path)
 
     return [tuple(map(swap, example.media)) for example in examples]
 

@@ -20,3 +20,7 @@ class Prompting:
         if self.system_prompt:
             return Message("system", self.system_prompt), question
         return (question,)
+
+    def wording(self, task: str | None) -> str:
+        """The task's question, with `{prompt}` left to fill."""
+        return write_prompt(Example("", "{prompt}", task), self.convention, self.template)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from vlrl.data import clusters, swapped_media
+from vlrl.data import clusters
 from vlrl.evaluation.runner import answer_greedily, counted_value, episode_row
 from vlrl.evaluation.statistics import estimate
-from vlrl.records import Example, Group
+from vlrl.evaluation.table import LABELS
+from vlrl.records import Example, Group, Medium
 from vlrl.rollout import Request, Rollout
 from vlrl.runs import RunFolder
 
@@ -25,11 +26,10 @@ class HeldOut:
     """Answers are kept in the run's folder, so that a resumed run does not measure them again."""
 
     examples: Sequence[Example]
-    training_examples: Sequence[Example]  # lend media to the control if the held-out ones cannot
+    swapped: Sequence[tuple[Medium, ...]]  # for each example, what the control shows
     rollout: Rollout
     folder: RunFolder
     batch_size: int
-    seed: int
     track: Tracker
 
     def measure(self, name: str, step: int) -> None:
@@ -58,13 +58,14 @@ class HeldOut:
     def _answer(self, name: str, step: int) -> list[dict[str, Any]]:
         requests = [Request(example) for example in self.examples]
         if name == "swapped":
-            others = swapped_media(self.examples, self.seed, self.training_examples)
-            requests = [Request(e, media=m) for e, m in zip(self.examples, others, strict=True)]
+            requests = [
+                Request(e, media=m) for e, m in zip(self.examples, self.swapped, strict=True)
+            ]
         # Rewards are told step 0 each time, so that one with a schedule scores all rows alike.
         groups = answer_greedily(self.rollout, requests, self.batch_size, step=0)
         rows = [
             {"step": step, **episode_row(group.example, group.episodes[0])}
-            for group in self.track(groups, f"held-out, {name.replace('_', ' ')}", len(requests))
+            for group in self.track(groups, f"held-out, {LABELS[name]}", len(requests))
         ]
         if failed := [row for row in rows if row["failed"]]:
             message = "The reward failed on %d of %d held-out answers, which count as 0: %s"

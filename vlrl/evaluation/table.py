@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-_LABELS = {
+LABELS = {
     "start": "start",
     "before_rl": "before RL",
     "final": "final",
@@ -19,7 +19,7 @@ def closing_table(held_out: Mapping[str, Any] | None) -> str:
         f"Held-out reward: {held_out['examples']} examples, {held_out['clusters']} distinct inputs",
         f"{'':<13}{'value':>7}   95% interval",
     ]
-    for name, label in _LABELS.items():
+    for name, label in LABELS.items():
         if estimate := held_out[name]:
             sign = "+" if name in ("rl_gain", "over_swapped") else " "
             value, low, high = estimate["value"], estimate["low"], estimate["high"]

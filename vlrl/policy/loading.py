@@ -49,10 +49,10 @@ def _with_adapter(model: Any, source: ModelSource, config: Config) -> Any:
         return model
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(derive_seed(config.seed, "lora"))
-        return get_peft_model(model, _lora_config(model, config.lora, config.train_vision))
+        return get_peft_model(model, lora_config(model, config.lora, config.train_vision))
 
 
-def _lora_config(model: Any, lora: Lora, train_vision: bool) -> LoraConfig:
+def lora_config(model: Any, lora: Lora, train_vision: bool) -> LoraConfig:
     is_vision, head = _vision_test(model), model.get_output_embeddings()
     targets = [
         name

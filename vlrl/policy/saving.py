@@ -65,6 +65,7 @@ def _greedy_decoding(policy: Policy, max_answer_tokens: int) -> GenerationConfig
     original = policy.model.generation_config
     return GenerationConfig(
         do_sample=False,
+        repetition_penalty=1.0,
         use_cache=True,
         max_new_tokens=max_answer_tokens,
         eos_token_id=sorted(policy.stop_ids),

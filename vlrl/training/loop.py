@@ -41,11 +41,10 @@ class Trainer:
         )
         self._held_out = HeldOut(
             plan.held_out,
-            plan.stages[0].examples,
+            plan.swapped,
             self._rollout,
             folder,
             settings.batch_size,
-            config.seed,
             tracked,
         )
         self._checkpointer = Checkpointer(plan, policy, folder.checkpoints)

@@ -16,13 +16,15 @@ from vlrl.data import (
     read_examples,
     report_bad_rows,
     split_examples,
+    swapped_media,
+    trainable,
 )
 from vlrl.envs import Prompting
 from vlrl.policy.defaults import settle_for_model
 from vlrl.policy.devices import choose_device
 from vlrl.policy.prompts import Prompter
 from vlrl.policy.source import CARD_KEYS, ModelSource, find_model
-from vlrl.records import Example, InputError
+from vlrl.records import Example, InputError, Medium
 from vlrl.runs import RunFolder
 from vlrl.scoring import Scorer
 from vlrl.training.defaults import settle_for_data
@@ -46,13 +48,16 @@ class Plan:
     scorer: Scorer  # the run's, which also scores the held-out examples
     stages: Sequence[StagePlan]
     held_out: Sequence[Example]
+    swapped: Sequence[tuple[Medium, ...]]
     data_fingerprint: str
 
     @property
     def card(self) -> dict[str, Any]:
         """What goes with the weights, so that they are prompted as they were in training."""
         plain = as_plain_data(self.config)
-        return {key: plain[key] for key in sorted({*CARD_KEYS, "max_answer_tokens"})}
+        settings = {key: plain[key] for key in sorted({*CARD_KEYS, "max_answer_tokens"})}
+        tasks = dict.fromkeys(example.task for stage in self.stages for example in stage.examples)
+        return {"prompts": {t or "": self.prompting.wording(t) for t in tasks}, **settings}
 
 
 def make_plan(config: Config, folder: RunFolder, cleanup: ExitStack) -> Plan:
@@ -86,7 +91,8 @@ def make_plan(config: Config, folder: RunFolder, cleanup: ExitStack) -> Plan:
         check_disjoint(stage.examples, held_out)
     logger.info("%d examples to train on, and %d held out.", len(training), len(held_out))
     digest = "".join(fingerprint(part) for part in (held_out, *(s.examples for s in stages)))
-    return Plan(config, source, prompter, prompting, scorer, stages, held_out, digest)
+    swapped = swapped_media(held_out, config.seed, spare=training)
+    return Plan(config, source, prompter, prompting, scorer, stages, held_out, swapped, digest)
 
 
 def _read_files(
@@ -130,14 +136,12 @@ def _split(
     config: Config, files: dict[str | int, list[Example]]
 ) -> tuple[list[Example], list[Example]]:
     if isinstance(config.held_out, Path):
-        # Rows that `split` marks as held out stay out of training here too.
-        return split_examples(files["data"], 0, config.seed)[0], files["held_out"]
+        return trainable(files["data"]), files["held_out"]
     return split_examples(files["data"], config.held_out, config.seed)
 
 
 def _examples_of(stage: StageConfig, examples: list[Example]) -> list[Example]:
-    if stage.data:
-        examples = split_examples(examples, 0, 0)[0]
+    examples = trainable(examples)
     if isinstance(stage, GrpoStage):
         return examples
     teachable = list(filter(can_write_answer, examples))

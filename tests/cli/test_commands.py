@@ -1,0 +1,88 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+from noise import noise_image
+from tiny_runs import read_lines
+
+from vlrl.config import registry
+
+
+@pytest.mark.parametrize("recipe", registry.catalogue("recipe"))
+def test_every_recipe_passes_its_smoke_run(recipe, cli, tmp_path):
+    code, out, err = cli("train", recipe, "--smoke", f"output={tmp_path}")
+    assert code == 0, err
+    labels = [line[:13].strip() for line in out.splitlines()[2:]]
+    assert labels == ["start", "before RL", "final", "swapped", "RL gain", "over swapped"]
+    assert [line["kind"] for line in read_lines(tmp_path / "metrics.jsonl")].count("grpo") == 2
+    assert "left" in err
+
+
+def test_smoke_needs_neither_the_model_nor_the_data(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = {"model": "Qwen/Qwen2.5-VL-3B-Instruct", "data": "absent.jsonl", "rewards": ["click"]}
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(config))
+    assert cli("train", "mine.yaml", "--smoke")[0] == 0
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.yaml"]
+    assert cli("train", "mine.yaml", "--smoke", "output=kept")[0] == 0
+    settled = yaml.safe_load((tmp_path / "kept/config.yaml").read_text())
+    assert (settled["coordinates"], settled["data"]["generate"]) == ("qwen2.5-vl", "screens")
+
+
+@pytest.fixture
+def answers(tmp_path):
+    noise_image(tmp_path / "a.png", (1920, 1080), 0)
+    row = {"images": ["a.png"], "target": {"boxes": [[480, 270, 960, 540]]}}
+    completions = ["[480, 270, 960, 540]", "[329,182,658,364]", "[250,250,500,500]", "Sorry."]
+    file = tmp_path / "answers.jsonl"
+    file.write_text("".join(json.dumps(row | {"completion": c}) + "\n" for c in completions))
+    return file
+
+
+@pytest.mark.parametrize(("family", "right"), [(None, 0), ("qwen2.5-vl", 1), ("qwen3-vl", 2)])
+def test_score_reads_pixels_or_the_models_units(family, right, cli, answers, tiny_model):
+    options = ["--model", tiny_model(family), "--max-pixels", 1003520] if family else []
+    code, out, _ = cli("score", "iou", answers, *options)
+    rows = [json.loads(line) for line in out.splitlines()]
+    assert code == 0 and all(list(row) == ["value", "parts", "parsed", "reason"] for row in rows)
+    assert [row["value"] > 0.999 for row in rows] == [index == right for index in range(4)]
+    assert rows[right]["parsed"] == pytest.approx([480, 270, 960, 540])
+    assert rows[3]["parsed"] is None and rows[3]["reason"]
+
+
+def test_a_users_reward_is_scored_without_importing_torch(answers, tmp_path):
+    (tmp_path / "rewards.py").write_text(
+        "import sys\nfrom vlrl import Sample, reward\n\n"
+        "@reward\ndef covers_centre(sample: Sample) -> float:\n"
+        "    assert 'torch' not in sys.modules\n"
+        "    box = sample.box()\n"
+        "    centre = sample.image.width / 2, sample.image.height / 2\n"
+        "    return float(box is not None and box.contains(*centre))\n"
+    )
+    arguments = [sys.executable, "-m", "vlrl", "score", "rewards.py:covers_centre", answers]
+    out = subprocess.run(arguments, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert [json.loads(line)["value"] for line in out.splitlines()] == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("kind", "names"),
+    [
+        ("rewards", {"iou", "detection", "click", "temporal_iou", "answer", "format"}),
+        ("recipes", {"quickstart", "grounding"}),
+        ("formats", {"voc"}),
+        ("generators", {"shapes", "charts", "screens", "moving_shapes"}),
+    ],
+)
+def test_list(kind, names, cli):
+    code, out, _ = cli("list", kind)
+    described = dict(line.split(maxsplit=1) for line in out.splitlines())
+    assert code == 0 and names <= described.keys()
+
+
+def test_generate_takes_options_and_overwrites_nothing(cli, tmp_path):
+    assert cli("data", "generate", "charts", "-n", 3, "-o", tmp_path, "bars=2")[0] == 0
+    assert [len(row["target"]["answer"]) for row in read_lines(tmp_path / "data.jsonl")] == [2] * 3
+    assert cli("data", "generate", "charts", "-n", 5, "-o", tmp_path)[0] == 2
+    assert len(read_lines(tmp_path / "data.jsonl")) == 3
