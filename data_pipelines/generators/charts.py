@@ -16,7 +16,7 @@ GRID = (205, 205, 205)
 
 
 def charts(
-    folder: Path, n: int, seed: int, *, bars: int = 5, max_value: int = 9, size: int = 512
+    folder: Path, n: int, seed: int, *, bars: int = 3, max_value: int = 9, size: int = 512
 ) -> Iterator[dict[str, Any]]:
     """Bar charts whose values are to be read off the axis.
 
@@ -35,7 +35,7 @@ def charts(
                 yield {
                     "id": name,
                     "task": "answer",
-                    "prompt": "List the values of the bars.",
+                    "prompt": f"List the values of the {bars} bars.",
                     "images": [path],
                     "target": {"answer": values},
                 }
