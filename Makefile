@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: quickstart test lint install
+.PHONY: quickstart test lint gpu install
 
 # A second run prints the finished run's table, and a stopped one goes on.
 quickstart: .venv/.installed
@@ -15,6 +15,11 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# On a machine with CUDA or MPS. It needs no download.
+gpu: .venv/.installed-dev
+	$(BIN)/pytest tests/test_gpu.py
+	$(BIN)/python perf/step_vs_trl.py --tiny qwen2.5-vl
 
 install: .venv/.installed
 

@@ -33,6 +33,7 @@ from vlrl.policy.devices import choose_device, choose_dtype
 from vlrl.policy.loading import load_model, load_policy, lora_config
 from vlrl.policy.prompts import Prompter
 from vlrl.policy.source import find_model
+from vlrl.policy.tiny import TINY_FAMILIES, save_tiny_model
 from vlrl.runs import RunFolder
 from vlrl.training.loop import Trainer
 from vlrl.training.plan import make_plan
@@ -220,6 +221,7 @@ def write_photos(source: Path | None, folder: Path, count: int) -> list[Path]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=(__doc__ or "").partition("\n")[0])
     parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-256M-Instruct")
+    parser.add_argument("--tiny", choices=TINY_FAMILIES, help="a random model, with no download")
     parser.add_argument("--photos", type=Path, help="a folder of .jpg files")
     parser.add_argument("--prompts", type=int, default=1, help="groups in a step")
     parser.add_argument("--steps", type=int, default=2, help="timed steps, cold and again warm")
@@ -230,9 +232,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             photos = write_photos(args.photos, folder, args.prompts * (1 + steps))
-            cases.append(
-                compare(Work(args.model, folder, photos, args.prompts, steps, tokens, args.threads))
-            )
+            model = str(save_tiny_model(args.tiny, folder / "model")) if args.tiny else args.model
+            work = Work(model, folder, photos, args.prompts, steps, tokens, args.threads)
+            cases.append(compare(work))
     print(json.dumps({"format_version": 1, **cases[0], "long": cases[1]}))
 
 

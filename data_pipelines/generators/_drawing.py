@@ -9,6 +9,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw
 
+from vlrl import InputError
+
 Box = tuple[int, int, int, int]  # pixels; x2 and y2 are exclusive
 Colour = tuple[int, int, int]
 
@@ -36,7 +38,7 @@ def scenes(kind: str, seed: int) -> Iterator[tuple[str, random.Random]]:
 
 def require(option: str, value: float, low: float, high: float) -> None:
     if not low <= value <= high:
-        raise ValueError(f"{option} must be from {low:g} to {high:g}, not {value:g}")
+        raise InputError(f"{option} must be from {low:g} to {high:g}, not {value:g}")
 
 
 class Album:
@@ -104,7 +106,7 @@ def scatter(rng: random.Random, size: int, count: int, low: float, high: float) 
             boxes.append(box)
             if len(boxes) == count:
                 return boxes
-    raise ValueError(f"{count} shapes with sides of {low:g} to {high:g} of the image do not fit")
+    raise InputError(f"{count} shapes with sides of {low:g} to {high:g} of the image do not fit")
 
 
 def _free_box(rng: random.Random, size: int, side: int, taken: list[Box]) -> Box | None:

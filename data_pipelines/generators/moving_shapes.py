@@ -12,6 +12,8 @@ import av
 import numpy as np
 from PIL import Image
 
+from vlrl import InputError
+
 from ._drawing import COLOURS, GAP, Box, Shape, name_shapes, paint, require, scenes
 
 
@@ -51,7 +53,7 @@ def moving_shapes(
     require("fps", fps, 1, 60)
     require("size", size, 64, 2048)
     if size % 2:
-        raise ValueError(f"size must be even for H.264, not {size}")
+        raise InputError(f"size must be even for H.264, not {size}")
 
     def rows() -> Iterator[dict[str, Any]]:
         (folder / "videos").mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,12 @@
 """The generators' targets, checked against the pixels and frames that they really draw."""
 
-
 import av
 import numpy as np
 import pytest
 from PIL import Image
 from scipy import ndimage
 
+from vlrl import InputError
 from vlrl.data_pipelines.generators._drawing import COLOURS, Album
 from vlrl.data_pipelines.generators.charts import GRID, charts
 from vlrl.data_pipelines.generators.moving_shapes import moving_shapes
@@ -143,5 +143,5 @@ def test_the_named_shape_moves_during_its_span_only(options, tmp_path):
     ],
 )
 def test_impossible_options_are_named(generate, options, message, tmp_path):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         list(generate(tmp_path, 1, 0, **options))

@@ -75,6 +75,7 @@ def test_grpo_teaches_a_tiny_model_to_look(train, tmp_path):
 
     # The supervised stage shows the two answers, but with no relation to the colour.
     data, guesses = write("data", "RB" * 24), write("guesses", "RRBB")
+    looks = {"reward": 1, "over_swapped": 0.2}
     run = train(
         data=data,
         lora=None,
@@ -85,13 +86,14 @@ def test_grpo_teaches_a_tiny_model_to_look(train, tmp_path):
         rollout={"group_size": 8},
         stages=[
             {"kind": "supervised", "data": str(guesses), "steps": 30, "learning_rate": 3e-3},
-            grpo(30, prompts_per_step=8, learning_rate=5e-4),
+            grpo(200, prompts_per_step=8, learning_rate=5e-4, stop_at=looks),
         ],
     )
     scores = json.loads((run / "summary.json").read_text())["held_out"]
     assert scores["final"]["value"] > 0.9
     assert scores["rl_gain"]["low"] > 0
     assert scores["swapped"]["value"] < 0.75
+    assert len(read_lines(run / "metrics.jsonl")) < 100
 
 
 @pytest.fixture(scope="module")
@@ -180,6 +182,17 @@ def test_a_stage_ends_on_its_rule(train):
     run = train(rewards=[step_number], stages=[supervised, grpo(1)])
     kinds = [line["kind"] for line in read_lines(run / "metrics.jsonl")]
     assert kinds == ["supervised"] * 4 + ["grpo"]
+
+
+def test_a_reward_earned_without_looking_does_not_meet_the_rule(train):
+    def blind(sample):
+        return 1.0
+
+    rule = {"reward": 0.5, "over_swapped": 0.1, "every": 1, "examples": 4}
+    run = train(rewards=[blind], stages=[{"kind": "supervised", "steps": 3, "stop_at": rule}])
+    assert len(read_lines(run / "metrics.jsonl")) == 3
+    scores = json.loads((run / "summary.json").read_text())["held_out"]
+    assert scores["over_swapped"]["value"] == 0 and scores["rl_gain"] is None
 
 
 def test_the_last_checkpoints_and_the_best_are_kept(train):

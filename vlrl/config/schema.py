@@ -82,9 +82,16 @@ class Rollout(Section):
 class StopRule(Section):
     """End a stage once greedy answers on a fixed sample of its training data score this well."""
 
-    reward: float
+    reward: float | None = None
+    over_swapped: float | None = None  # how much of that reward has to come from looking
     every: PositiveInt = 10
     examples: PositiveInt = 32
+
+    @model_validator(mode="after")
+    def _has_a_goal(self) -> Self:
+        if self.reward is None and self.over_swapped is None:
+            raise ValueError("give `reward`, `over_swapped` or both")
+        return self
 
 
 class _Stage(Section):
@@ -118,9 +125,10 @@ class GrpoStage(_Stage):
 
 StageConfig = Annotated[SupervisedStage | GrpoStage, Field(discriminator="kind")]
 
-# A short supervised stage teaches the answer's form, without which every group ties at zero.
+# GRPO improves a model that answers in the right form and already looks. Supervision gets it there.
+_LOOKS = {"reward": 0.3, "over_swapped": 0.15}
 DEFAULT_STAGES: tuple[dict[str, Any], ...] = (
-    {"kind": "supervised", "steps": 200, "warmup_steps": 5, "stop_at": {"reward": 0.5}},
+    {"kind": "supervised", "steps": 200, "warmup_steps": 5, "stop_at": _LOOKS},
     {"kind": "grpo", "steps": 200},
 )
 

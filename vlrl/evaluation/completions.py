@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from vlrl.config import load_config
-from vlrl.config.parts import RewardSpec
+from vlrl.config import Config, load_config
 from vlrl.coordinates import CONVENTIONS
 from vlrl.data import read_examples
 from vlrl.records import Example, InputError, Message, Score
@@ -17,21 +16,22 @@ def score_completions(
 ) -> list[Score]:
     if max_pixels and not model:
         raise InputError("--max-pixels needs --model")
-    with Scorer([RewardSpec(name=reward, **options)]) as scorer:
+    limit = {"max_pixels": max_pixels} if max_pixels else {}
+    rewards = [{**options, "name": reward}]
+    config = load_config({"model": model or "", "data": file, "rewards": rewards, **limit})
+    with Scorer(config.rewards) as scorer:
         examples = read_examples(file, for_scoring=True)
         if model is None:
             return scorer.score([Sample(e, e.extra["completion"]) for e in examples])
-        limit = {"max_pixels": max_pixels} if max_pixels else {}
-        return scorer.score(_as_written_by({"model": model, "data": file, **limit}, examples))
+        return scorer.score(_as_written_by_model(config, examples))
 
 
-def _as_written_by(settings: Mapping[str, Any], examples: Sequence[Example]) -> list[Sample]:
+def _as_written_by_model(config: Config, examples: Sequence[Example]) -> list[Sample]:
     # Imported here, so that scoring in pixels does not wait for torch.
     from vlrl.policy.defaults import settle_for_model
     from vlrl.policy.prompts import Prompter
     from vlrl.policy.source import find_model
 
-    config = load_config(settings)
     source = find_model(config.model)
     config = settle_for_model(config, source)
     assert config.coordinates is not None

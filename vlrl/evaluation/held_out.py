@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 _WITH_OWN_MEDIA = ("start", "before_rl", "final")
 _DIFFERENCES = {"rl_gain": ("final", "before_rl"), "over_swapped": ("final", "swapped")}
 
-Tracker = Callable[[Iterable[Group], str, int], Iterable[Group]]
+Tracker = Callable[[Iterable[list[Group]], str, int], Iterable[Group]]
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,10 @@ class HeldOut:
                 Request(e, media=m) for e, m in zip(self.examples, self.swapped, strict=True)
             ]
         # Rewards are told step 0 each time, so that one with a schedule scores all rows alike.
-        groups = answer_greedily(self.rollout, requests, self.batch_size, step=0)
+        batches = answer_greedily(self.rollout, requests, self.batch_size, step=0)
         rows = [
             {"step": step, **episode_row(group.example, group.episodes[0])}
-            for group in self.track(groups, f"held-out, {LABELS[name]}", len(requests))
+            for group in self.track(batches, f"held-out, {LABELS[name]}", len(requests))
         ]
         if failed := [row for row in rows if row["failed"]]:
             message = "The reward failed on %d of %d held-out answers, which count as 0: %s"

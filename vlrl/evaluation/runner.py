@@ -6,15 +6,20 @@ from vlrl.records import Episode, Example, Group
 from vlrl.rollout import Request, Rollout
 from vlrl.scoring import score_to_json
 
+_FIRST_BATCH = 8  # batches grow from this, so that progress shows early on a slow device
+
 
 def answer_greedily(
     rollout: Rollout, requests: Sequence[Request], batch_size: int, step: int
-) -> Iterator[Group]:
-    """Scored groups, in order, with only one batch's media in memory."""
+) -> Iterator[list[Group]]:
+    """Batches of scored groups, in order, with only one batch's media in memory."""
     greedy = replace(rollout, sampling=replace(rollout.sampling, greedy=True, temperature=1.0))
-    for start in range(0, len(requests), batch_size):
-        yield from greedy.play(requests[start : start + batch_size], step)
+    done = 0
+    while done < len(requests):
+        size = min(batch_size, max(_FIRST_BATCH, done))
+        yield greedy.play(requests[done : done + size], step)
         rollout.prompter.forget()
+        done += size
 
 
 def episode_row(example: Example, episode: Episode) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from vlrl.runs import Checkpoint, RunFolder
 from vlrl.training.checkpointing import Checkpointer, RunState
 from vlrl.training.metrics import Health, group_metrics, rollout_rows
 from vlrl.training.plan import Plan
-from vlrl.training.progress import counting, tracked
+from vlrl.training.progress import Meter, tracked
 from vlrl.training.signals import Interrupted, Signals
 from vlrl.training.stage import Stage
 
@@ -101,11 +101,11 @@ class Trainer:
         stage = self.state.stage
         if stage.steps_done == 0 and isinstance(stage.config, GrpoStage):
             self._begin_rl(stage.index, stage.config)
-        with counting(stage.config.kind, stage.config.steps, stage.steps_done) as advance:
+        with Meter(stage.config.kind, stage.config.steps, stage.steps_done) as meter:
             while not stage.is_over(self.state.step):
                 metrics = self.step()
                 shown = "reward" if "reward" in metrics else "loss"
-                advance(f"{shown} {metrics[shown]:.3f}")
+                meter.advance(remark=f"{shown} {metrics[shown]:.3f}")
 
     def _begin_rl(self, index: int, config: GrpoStage) -> None:
         configs = [stage.config for stage in self._plan.stages]

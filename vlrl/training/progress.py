@@ -1,10 +1,9 @@
 """Live progress on stderr: a bar in a terminal, and a line now and then in a log."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -14,34 +13,44 @@ Item = TypeVar("Item")
 _SECONDS_BETWEEN_LINES = 10
 
 
-@contextmanager
-def counting(label: str, total: int, done: int = 0) -> Iterator[Callable[[str], None]]:
-    """Yield a function to call, with a remark, after each unit of work."""
-    console = Console(stderr=True)
-    columns = TextColumn(label, style="bold"), BarColumn(20), TextColumn("{task.description}")
-    bar = Progress(
-        *columns, console=console, disable=not console.is_terminal, redirect_stdout=False
-    )
-    task = bar.add_task(f"{done}/{total}", total=total, completed=done)
-    started = last_line = time.monotonic()
-    at_start = done
+class Meter:
+    def __init__(self, label: str, total: int, done: int = 0) -> None:
+        self._label, self._total = label, total
+        self._done = self._done_before = done
+        self._started = self._last_line = time.monotonic()
+        console = Console(stderr=True)
+        self._bar = Progress(
+            TextColumn(f"{label:<19}", style="bold"),
+            BarColumn(20),
+            TextColumn("{task.description}"),
+            console=console,
+            disable=not console.is_terminal,
+            redirect_stdout=False,
+        )
+        self._task = self._bar.add_task(f"{done}/{total}", total=total, completed=done)
 
-    def advance(remark: str) -> None:
-        nonlocal done, last_line
-        done, now = done + 1, time.monotonic()
-        left = timedelta(seconds=round((now - started) / (done - at_start) * (total - done)))
-        status = f"{done}/{total}  {remark}  {left} left".replace("    ", "  ")
-        bar.update(task, completed=done, description=status)
-        if bar.disable and (done == total or now - last_line >= _SECONDS_BETWEEN_LINES):
-            console.print(f"{label}  {status}", markup=False, soft_wrap=True)
-            last_line = now
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
 
-    with bar:
-        yield advance
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def advance(self, count: int = 1, remark: str = "") -> None:
+        self._done += count
+        now = time.monotonic()
+        pace = (now - self._started) / (self._done - self._done_before)
+        left = timedelta(seconds=round(pace * (self._total - self._done)))
+        status = "  ".join(filter(None, [f"{self._done}/{self._total}", remark, f"{left} left"]))
+        self._bar.update(self._task, completed=self._done, description=status)
+        is_due = self._done == self._total or now - self._last_line >= _SECONDS_BETWEEN_LINES
+        if self._bar.disable and is_due:
+            self._bar.console.print(f"{self._label}  {status}", markup=False, soft_wrap=True)
+            self._last_line = now
 
 
-def tracked(items: Iterable[Item], label: str, total: int) -> Iterator[Item]:
-    with counting(label, total) as advance:
-        for item in items:
-            advance("")
-            yield item
+def tracked(batches: Iterable[Sequence[Item]], label: str, total: int) -> Iterator[Item]:
+    with Meter(label, total) as meter:
+        for batch in batches:
+            meter.advance(len(batch))
+            yield from batch

@@ -1,22 +1,20 @@
 """A stage: its data, sampler, loss, optimiser and stop rule."""
 
 import logging
-import random
-import statistics
 from dataclasses import replace
 from typing import Any
 
 import torch
 
 from vlrl.config import GrpoStage
-from vlrl.evaluation.runner import answer_greedily, counted_value, episode_row
 from vlrl.policy.policy import Policy
 from vlrl.records import Group, derive_seed
-from vlrl.rollout import Request, Rollout
+from vlrl.rollout import Rollout
 from vlrl.training.objective import Objective, Reference
 from vlrl.training.plan import Plan
 from vlrl.training.samplers import Deck, Demonstrations, OnPolicy, Sampler, StepRollout
 from vlrl.training.schedules import learning_rate
+from vlrl.training.stopping import StopCheck
 from vlrl.training.terms import terms_of
 
 logger = logging.getLogger(__name__)
@@ -28,14 +26,14 @@ class Stage:
     ) -> None:
         run = plan.config
         self.index = index
-        self.config, self._examples, scorer = plan.stages[index]
+        self.config, examples, scorer = plan.stages[index]
         self.steps_done = 0
-        self._run = run
+        self._seed = run.seed
         self._policy = policy
         self._rollout = replace(rollout, scorer=scorer)
 
         seed = derive_seed(run.seed, "stage", index)
-        deck = Deck(self._examples, seed, keep_media_together=self.config.keep_media_together)
+        deck = Deck(examples, seed, keep_media_together=self.config.keep_media_together)
         self._sampler: Sampler = Demonstrations(deck, self.config.prompts_per_step)
         self.updates_per_batch, temperature = 1, 1.0
         if isinstance(self.config, GrpoStage):
@@ -44,6 +42,8 @@ class Stage:
             temperature = run.rollout.temperature
         self._sampler_state = self._sampler.state()
 
+        rule, batch_size = self.config.stop_at, run.rollout.batch_size
+        self._stop = StopCheck(rule, examples, self._rollout, batch_size, seed) if rule else None
         self.objective = Objective(
             policy,
             terms_of(self.config),
@@ -57,7 +57,7 @@ class Stage:
         )
 
     def draw(self, step: int) -> list[Group]:
-        return self._sampler.draw(StepRollout(self._rollout, self._run.seed, step))
+        return self._sampler.draw(StepRollout(self._rollout, self._seed, step))
 
     def apply_gradient(self) -> dict[str, float | None]:
         rate = learning_rate(self.config, self.steps_done)
@@ -79,12 +79,7 @@ class Stage:
     def is_over(self, step: int) -> bool:
         if self.steps_done >= self.config.steps:
             return True
-        rule = self.config.stop_at
-        if rule is None or self.steps_done == 0 or self.steps_done % rule.every:
-            return False
-        reward = self._reward_on_training_data(rule.examples, step)
-        logger.info("Greedy training reward %.3f; this stage ends at %g.", reward, rule.reward)
-        return reward >= rule.reward
+        return self._stop is not None and self._stop.is_met(self.steps_done, step)
 
     def state(self) -> dict[str, Any]:
         """As of the last finished step, whatever an abandoned one has drawn since."""
@@ -93,11 +88,3 @@ class Stage:
     def restore(self, state: dict[str, Any]) -> None:
         self.steps_done, self._sampler_state = state["steps_done"], state["sampler"]
         self._sampler.restore(self._sampler_state)
-
-    def _reward_on_training_data(self, count: int, step: int) -> float:
-        chooser = random.Random(derive_seed(self._run.seed, "stop rule"))
-        chosen = chooser.sample(self._examples, min(count, len(self._examples)))
-        requests = [Request(example) for example in chosen]
-        groups = answer_greedily(self._rollout, requests, self._run.rollout.batch_size, step)
-        values = [counted_value(episode_row(g.example, g.episodes[0])) for g in groups]
-        return statistics.fmean([value for value in values if value is not None] or [0.0])
