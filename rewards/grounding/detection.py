@@ -1,15 +1,11 @@
-import re
-
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from vlrl import Box, Sample, Score, reward
 
-# The words that prose puts around a label: "and there is a cat at [...]".
-_LEAD_IN = re.compile(r"^(?:and )?(?:there is |i see )?(?:an? |the |another )?")
-_LEAD_OUT = re.compile(r"(?: is)?(?: located)? at$")
+from ._classes import Classes, Words
 
-Labelled = tuple[Box, str]
+Labelled = tuple[Box, Words | None]
 
 
 @reward(needs="boxes")
@@ -41,16 +37,11 @@ def _labelled(
     """The predictions and the targets, with labels that can be compared."""
     targets = [Box(*box) for box in sample.target["boxes"]]
     if not (names := sample.target.get("labels")):
-        return [(box, "") for box in boxes], [(box, "") for box in targets]
-    # A box without a label claims to be what the prompt asked for.
-    claims = [_normal(label or sample.prompt) for label in labels]
-    truths = [_normal(str(name)) for name in names]
-    return list(zip(boxes, claims, strict=True)), list(zip(targets, truths, strict=True))
-
-
-def _normal(label: str) -> str:
-    words = " ".join(label.casefold().replace("_", " ").split()).strip(".:\"'")
-    return _LEAD_OUT.sub("", _LEAD_IN.sub("", words))
+        return [(box, ()) for box in boxes], [(box, ()) for box in targets]
+    classes = Classes([str(name) for name in names], sample.prompt)
+    claims = {label: classes.claimed_by(label) for label in set(labels)}
+    found = [(box, claims[label]) for box, label in zip(boxes, labels, strict=True)]
+    return found, list(zip(targets, classes.wanted, strict=True))
 
 
 def _paired_overlap(found: list[Labelled], wanted: list[Labelled]) -> float:

@@ -6,10 +6,11 @@ from pydantic import Field
 
 from vlrl import Sample, Score, reward
 
-from ._matching import matches, normal, without_lead_in
+from ._matching import matches, normal, stated_answer
 
 _SEPARATOR = re.compile(r"[,;\n]")
 _SEPARATOR_OUTSIDE_NUMBERS = re.compile(r"[;\n]|(?<!\d),|,(?!\d{3}\b)")  # spares 1,000
+_AND = re.compile(r"\s(?:and|&)\s", re.IGNORECASE)
 
 
 @reward(needs="answer")
@@ -19,12 +20,12 @@ def answer(sample: Sample, *, tolerance: Annotated[float, Field(ge=0, le=1)] = 0
     `tolerance` is the error allowed in a number, as a share of the target; years stay exact.
     A list target is ordered fields, and scores the share that are right.
     """
-    text, truth = without_lead_in(sample.answer() or ""), sample.target["answer"]
+    text, truth = stated_answer(sample.answer() or ""), sample.target["answer"]
     if not text:
         return Score(0.0, reason="no answer could be read", unparsed=True)
     if isinstance(truth, list | tuple):
         return _score_fields(text, truth, tolerance)
-    right = matches(text, without_lead_in(str(truth)), tolerance)
+    right = matches(text, stated_answer(str(truth)), tolerance)
     return Score(float(right), parsed=text, reason="right" if right else f"expected {truth!r}")
 
 
@@ -42,10 +43,13 @@ def _fields(text: str, truths: Sequence[Any]) -> list[str]:
     if normal(text) == normal(", ".join(map(str, truths))):  # a field may itself hold a comma
         return [str(truth) for truth in truths]
     text = text.removesuffix(".").strip("[]()")
-    fields = _split(_SEPARATOR_OUTSIDE_NUMBERS, text)
-    if len(fields) < len(truths):
-        fields = _split(_SEPARATOR, text)
-    return text.split() if len(fields) == 1 < len(truths) else fields
+    for separator in (_SEPARATOR_OUTSIDE_NUMBERS, _SEPARATOR):
+        fields = _split(separator, text)
+        if fields and len(fields) < len(truths):  # only then, since a field may hold an "and"
+            fields[-1:] = _split(_AND, fields[-1])
+        if len(fields) >= len(truths):
+            return fields
+    return fields if _SEPARATOR.search(text) else _AND.sub(" ", text).split()
 
 
 def _split(separator: re.Pattern[str], text: str) -> list[str]:

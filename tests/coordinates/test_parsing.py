@@ -33,6 +33,12 @@ def read_everything(completion):
         '{"xmin": 10, "xmax": 30, "ymin": 20, "ymax": 40}',
         "x1=10\ny1=20\nx2=30\ny2=40",
         "<|object_ref_start|>dog<|object_ref_end|><|box_start|>(10,20),(30,40)<|box_end|>",
+        "- x1 = 10\n- y1 = 20\n- x2 = 30\n- y2 = 40",
+        "* **x1**: 10\n* **y1**: 20\n* **x2:** 30\n* **y2:** 40",
+        "x1=10; y1=20; x2=30 and y2=40",
+        "(at 10, 20, 30, 40)",
+        "The dog (box: 10, 20, 30, 40) sits.",
+        "(10, 20, 30, 40 in pixels)",
         "dog(10,20),(30,40)",
         "<ref>dog</ref><box>[[10, 20, 30, 40]]</box>",
         "狗在[10,20,30,40]处",
@@ -61,6 +67,10 @@ def test_a_box_is_read_from_what_models_write(completion):
         "[30, 20, 10, 40]",
         "[10, 40, 30, 20]",
         "[10, 20, 30, 4",
+        "[5; 10, 20, 30, 40]",
+        "[left, 10, 20, 30, 40]",
+        "(at 10, 20, 30, 40, 50)",
+        "- x1 = 10\n- y1 = 20\n- x2 = 30\n- x2 = 35\n- y2 = 40",
         "[10, 20, 30, 40] [1, 2, 3]",
         '[{"bbox_2d": [10, 20,',
         "<think>It is at [10, 20, 30, 40]",
@@ -76,6 +86,7 @@ def test_a_bad_box_is_a_failure_and_never_a_zero_box(completion):
     "completion",
     [
         "[[10, 20, 30, 40], [50, 60, 70, 80]]",
+        "(at 10, 20, 30, 40) or (at 50, 60, 70, 80)",
         "<answer>[10, 20, 30, 40]</answer><answer>[50, 60, 70, 80]</answer>",
         r"\boxed{10, 20, 30, 40} or \boxed{50, 60, 70, 80}",
     ],
@@ -159,6 +170,11 @@ def test_a_bad_point_is_a_failure(completion):
         "00:02 – 01:02.5",
         '{"end_time": "62.5", "start_time": "2"}',
         "It starts at 2 seconds and ends at 62.5 seconds.",
+        "begins at approximately 2.0 seconds and ends at approximately 62.5 seconds",
+        "starts at 2.0 seconds and lasts until 62.5 seconds",
+        "It starts at around 2 s and continues to about 62.5 s.",
+        "from about 2 s to roughly 62.5 s",
+        "The start and end times are 2 and 62.5.",
     ],
 )
 def test_a_span_is_read_from_what_models_write(completion):
@@ -166,7 +182,20 @@ def test_a_span_is_read_from_what_models_write(completion):
 
 
 @pytest.mark.parametrize(
-    "completion", ["2", "[6, 2]", "[1, 2, 3]", "[2, inf]", "2-6 or 8-9", "2 dogs chase 5 cats"]
+    "completion",
+    [
+        "2",
+        "[6, 2]",
+        "[1, 2, 3]",
+        "[2, inf]",
+        "2-6 or 8-9",
+        "2 dogs chase 5 cats",
+        "starts at 2 s and lasts 6 s",
+        "starts at 2 minutes and lasts until 6 minutes",
+        "starts at 2 s and lasts until 6 s or about 8 s",
+        "starts at 2 or 3 and ends at 6",
+        "starts at 2 and ends at 6, or lasts until 8",
+    ],
 )
 def test_a_bad_span_is_a_failure(completion):
     assert read(completion).span() is None
@@ -190,7 +219,24 @@ def test_no_text_raises():
 
 @pytest.mark.parametrize(
     "piece",
-    ["[", " ", "1", "1, ", "(1,2),", "[1,2,3,4]", "<answer>", "\\boxed{", "<ref>", '"label":"'],
+    [
+        "[",
+        " ",
+        "1",
+        "1, ",
+        "(1,2),",
+        "[1,2,3,4]",
+        "<answer>",
+        "\\boxed{",
+        "<ref>",
+        '"label":"',
+        "*",
+        "- ",
+        "x=1\n- ",
+        "(at 1, 2) ",
+        "start ",
+        "end 1 start 2 ",
+    ],
 )
 def test_a_model_that_repeats_itself_is_read_to_the_end(piece):
     """A pattern that backtracks would need hours."""

@@ -104,3 +104,45 @@ def test_click_in_a_concave_polygon(point, value):
 @pytest.mark.parametrize(("completion", "value"), [("2 to 6", 1 / 3), ("[8, 4]", 0), ("0-1", 0)])
 def test_temporal_iou(completion, value):
     assert temporal_iou(sample(completion, span=[4, 8])).value == pytest.approx(value)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "form", "value"),
+    [
+        ("dog", "Here are the boxes:\n{}\n{}", 1),
+        ("dog", "The bounding boxes are {} and {}.", 1),
+        ("dog", "Dog 1: {}\nDog 2: {}", 1),
+        ("dog", "dogs: {}, {}", 1),
+        ("dog", "Sure! I found two dogs. The first is at {}, and the second at {}.", 1),
+        ("all dogs", "{}\n{}", 1),
+        ("cats and dogs", "Dogs:\nBox 1: {}\nBox 2: {}", 1),
+        ("dog, hot dog", "Here are the dogs: {}, {}", 1),
+        ("dog", "cat {}\ncat {}", 0),
+        ("dog", "Cats:\nBox 1: {}\nBox 2: {}", 0),
+        ("dog", "These are not dogs: {}, {}", 0),
+        ("dog, hot dog", "hot dog {}\nhot dogs {}", 0),
+        ("dog, top dog", "top dog {}\ndog {}", 1 / 2),
+        ("cat, dog", "Here are the boxes:\n{}\n{}", 0),
+        ("box, dog", "{}\n{}", 0),
+        ("cat, dog", "cats and dogs: {}, {}", 0),
+        ("box, dog", "dog box {}\nbox, dog {}", 0),
+    ],
+)
+def test_detection_tells_prose_from_the_name_of_another_thing(prompt, form, value):
+    answer = sample(form.format(CAT, DOG), prompt, boxes=[CAT, DOG], labels=["dog", "dog"])
+    assert detection(answer).value == value
+
+
+@pytest.mark.parametrize(
+    ("prompt", "truth", "label", "value"),
+    [
+        ("person, car", "person", "People", 1),
+        ("box, dog", "box", "Box", 1),
+        ("box, dog", "box", "Box 1", 1),
+        ("salt and pepper", "salt and pepper", "", 1),
+        ("glass, glasses", "glass", "glasses", 0),
+        ("3", "3", "7", 0),
+    ],
+)
+def test_detection_with_names_that_look_like_prose(prompt, truth, label, value):
+    assert detection(sample(f"{label} {CAT}", prompt, boxes=[CAT], labels=[truth])).value == value

@@ -32,6 +32,15 @@ def score(completion, truth, **options):
         ("(B)", "B"),
         ("Option B", "(B)"),
         ("B. A dog's bowl", "B"),
+        ("B. Vitamin C", "B"),
+        ("B\n\nExplanation: A is too small, and so is (C).", "B"),
+        ("**B**\n\n**Explanation:** The answer is found by counting.", "B"),
+        ("Answer: B\nReason: it barks, so the answer is B.", "B"),
+        ("B\n\nIt has four legs.", "B"),
+        ("The correct option is B", "B"),
+        ("Option B is correct.", "B"),
+        ("Let me see.\nReasoning: it barks.\nThe answer is B", "B"),
+        ("cat\n\nExplanation: it purrs.", "cat"),
     ],
 )
 def test_spelling_does_not_matter(completion, truth):
@@ -59,6 +68,16 @@ def test_spelling_does_not_matter(completion, truth):
         ("(A) or (B)", "A"),
         ("A. cat B. dog", "A"),
         ("A, B, C", "A"),
+        ("B. Vitamin C", "C"),
+        ("B. Vitamin C or D", "B"),
+        ("B. Maybe C", "B"),
+        ("B\nC", "B"),
+        ("B. Vitamin C\nC. Vitamin D", "B"),
+        ("B\n\nExplanation: the answer is C", "B"),
+        ("B\n\nExplanation: the answer is C", "C"),
+        ("Answer: cat\nExplanation: the answer is dog", "cat"),
+        ("The correct option is B or C", "B"),
+        ("The incorrect option is B", "B"),
     ],
 )
 def test_near_misses_and_hedges_score_nothing(completion, truth):
@@ -80,6 +99,12 @@ def test_tolerance_is_relative_to_the_target_and_spares_no_year(completion, trut
         (" [3,7,5.0].", [3, 7, 5], 1),
         ("3 7 5", [3, 7, 5], 1),
         ("3, 7, and 5", [3, 7, 5], 1),
+        ("3, 7 and 5", [3, 7, 5], 1),
+        ("3 7 and 5", [3, 7, 5], 1),
+        ("1,000 and 2,500", [1000, 2500], 1),
+        ("Red, black and white", ["red", "black and white"], 1),
+        ("3, 7 or 5", [3, 7, 5], 1 / 3),
+        ("3, 7 and 5 and 1", [3, 7, 5], 3 / 4),
         ("3,7,500", [3, 7, 500], 1),
         ("1,000, 2,500", [1000, 2500], 1),
         ("3, 5, 7", [3, 7, 5], 1 / 3),
@@ -108,6 +133,10 @@ def test_format_spans_lines_with_or_without_a_prefilled_think(prefill, opening):
     ("prefill", "completion", "value"),
     [
         ("", "<think>a</think><answer>b</answer>\n<|im_end|>", 1),
+        ("", "<think>a</think><answer>b</answer><end_of_turn><eos>", 1),
+        ("", "<think><pad></think><answer>b</answer>", 0),
+        ("", "<think>a</think><answer>b</answer><|im_end|>c", 0),
+        ("", "<think>a</think><answer>b</answer><thinking>c", 0),
         (NOT_THINKING, "<answer>b</answer>", 1),
         ("", "<answer>b</answer>", 0),
         ("", "a</think><answer>b</answer>", 0),
@@ -121,3 +150,10 @@ def test_format_spans_lines_with_or_without_a_prefilled_think(prefill, opening):
 )
 def test_format_wants_exactly_two_full_blocks(prefill, completion, value):
     assert format(Sample(Example("a"), completion, prefill=prefill)).value == value
+
+
+@pytest.mark.parametrize("piece", ["\n", " ", "*", ". ", "vitamin c ", "answer: b\n", " and"])
+@pytest.mark.parametrize("opening", ["B. ", "B\nExplanation: "])
+def test_an_answer_that_repeats_itself_is_read_to_the_end(opening, piece):
+    for truth in ("C", [3, 7]):
+        assert score(opening + piece * (100_000 // len(piece)) + "?", truth).value == 0

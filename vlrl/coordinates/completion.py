@@ -13,7 +13,7 @@ _BOXED = re.compile(r"\\boxed\{((?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+)\}")
 _FENCE = re.compile(r"```(?:json\b|[A-Za-z][\w+-]*+[ \t\r]*+\n)?(.*?)(?:```|\Z)", re.DOTALL)
 
 _LATEX_TEXT = re.compile(r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*+)\}")
-_SPECIAL_TOKEN = re.compile(r"<\|\w++\|>|<end_of_(?:turn|utterance)>|<eos>|<pad>|</s>")
+_SPECIAL_TOKEN = re.compile(r"<\|\w++\|>|<end_of_\w++>|<eos>|<pad>|</s>")
 
 
 def answer_in(completion: str, prefill: str = "") -> str | None:

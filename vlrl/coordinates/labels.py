@@ -15,6 +15,7 @@ _TAG = re.compile(r"</?\w++>")
 _BULLET = re.compile(r"^\s*+(?:[-•]|\d++[.)])\s")
 _PUNCTUATION = " \t\r:=,;.\"'`*[]{}"
 _NOT_A_LABEL = re.compile(r"and|bbox|bounding[ _]box(?:es)?|coordinates", re.IGNORECASE)
+_NUMBERED_BOX = re.compile(r"(?:b|bounding )?box \d++", re.IGNORECASE)
 # Only as a JSON key, since "box" is also a thing to detect.
 _BOX_KEY = re.compile(r"""["'](?:b?box(?:es|_2d)?|position)["']\s*+:""", re.IGNORECASE)
 
@@ -25,10 +26,13 @@ def labels_around(gaps: list[str]) -> list[str | None]:
     for before, after in pairwise(gaps):
         # The rest of the previous box's line belongs to that box, and heads nothing.
         above, previous = (before.partition("\n")[2], labels[-1]) if labels else (before, None)
+        own = _words(before.rpartition("\n")[2])  # cat [1, 2, 3, 4]
+        if own and _NUMBERED_BOX.fullmatch(own):  # "Box 2" only counts what its heading names
+            own = _heading(above.rpartition("\n")[0]) or previous or own
         labels.append(
             _in_json(before, after)
             or _in_ref(before)
-            or _words(before.rpartition("\n")[2])  # cat [1, 2, 3, 4]
+            or own
             or _trailing(before, after, first=not labels)  # [1, 2, 3, 4] cat
             or _heading(above)
             or previous  # one label may stand for several boxes

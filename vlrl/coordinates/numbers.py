@@ -11,9 +11,10 @@ NUMBER = r"[-+]?(?:(?:\d++(?:\.\d++)?+|\.\d++)(?:e[-+]?\d++)?+|nan\b|inf(?:inity
 FLAGS = re.ASCII | re.IGNORECASE
 _LARGEST = 1e9  # far outside any image or video, and far from overflowing an area
 
-_KEY = r"""["']?\b([xy])(?:\d|_?min|_?max)?["']?\s*+[:=]\s*+"""
+_KEY = r"""["'*`]{0,2}\b([xy])(?:\d|_?min|_?max)?["'*`]{0,2}\s*+[:=]\*{0,2}\s*+"""
 _FIELD = rf"""(?:{_KEY})?["']?(?<![\w.])({NUMBER})(?:px)?(?!\w)["']?"""
-_SEPARATOR = rf"(?:\s*+,\s*+|[ \t]++|\s++(?={_KEY}))"
+_BEFORE_KEY = r"[\s,;*•-]++(?:and\s++)?"  # named values may be a list with bullets
+_SEPARATOR = rf"(?:\s*+,\s*+|[ \t]++|{_BEFORE_KEY}(?={_KEY}))"
 _FIELDS = re.compile(_FIELD, FLAGS)
 _RUN = re.compile(
     rf"{REF.pattern}|{JSON_LABEL.pattern}"  # matched only to skip the numbers in a label
@@ -21,6 +22,10 @@ _RUN = re.compile(
     r"(?P<close>[\s,]*+[\])])?",
     FLAGS,
 )
+
+_ASIDE = 60  # the most characters of prose between a run and its bracket
+_ASIDE_OPENS = re.compile(r"[\[(][a-z ,'-]*+(?<!,)(?<!, )[:=]?\s*+\Z", FLAGS)
+_ASIDE_CLOSES = re.compile(r",? [a-z ]++[\])]", FLAGS)
 
 
 class Run(NamedTuple):
@@ -42,7 +47,7 @@ def find_runs(text: str) -> list[Run]:
         values = _by_axis(fields) if named else [float(number) for _, number in fields]
         if named or (match["open"] and match["close"]):
             marked.append(Run(values, *match.span()))
-        elif not (match["open"] or match["close"]):  # with one bracket, it was cut off
+        elif not _is_fragment(match, text):
             loose.append(Run(values, *match.span()))
     return _join_corners(marked, text) or loose
 
@@ -50,6 +55,14 @@ def find_runs(text: str) -> list[Run]:
 def is_plausible(value: float) -> bool:
     """False for NaN, infinity and numbers that no measurement could give."""
     return abs(value) < _LARGEST
+
+
+def _is_fragment(match: re.Match[str], text: str) -> bool:
+    """A run with one bracket was cut off or broken, unless it is an aside: `(at 1, 2, 3, 4)`."""
+    start, end = match.span()
+    if match["open"]:
+        return not _ASIDE_CLOSES.match(text, end, end + _ASIDE)
+    return bool(match["close"]) and not _ASIDE_OPENS.search(text, max(start - _ASIDE, 0), start)
 
 
 def _by_axis(fields: list[tuple[str, str]]) -> list[float]:

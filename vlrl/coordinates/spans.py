@@ -12,14 +12,21 @@ _LINK = r"""(?:\s*+(?:[-–—~,]|to\b|and\b|until\b|through\b)\s*+|[ ]++)[<"'*]
 
 _FIRST = re.compile(rf"(?<![\w.])({_TIME}){_UNIT}", FLAGS)
 _NEXT = re.compile(rf"{_LINK}({_TIME}){_UNIT}", FLAGS)
-_NAMED = r"""[a-z_ ]{0,16}+(?:\(s\))?["':=<*\s]{0,8}+"""
-_START = re.compile(rf"\b(?:start|begin){_NAMED}({_TIME})", FLAGS)
-_END = re.compile(rf"\b(?:end|stop|finish){_NAMED}({_TIME})", FLAGS)
+_ROUGHLY = re.compile(r"\b(?:approximately|approx\b\.?|about|around|roughly)\s++", FLAGS)
+
+_STARTS = r"\b(?:start|begin|began)"
+_ENDS = r"\b(?:end|stop|finish|conclude)"
+_UNTIL = r"\b(?:until|till|(?:last|continu|go|run)[a-z]{0,3}+ (?:on |up )?(?:to|through))\b"
+_WORDS = rf"(?:(?!{_STARTS}|{_ENDS})[a-z_ ]){{0,24}}+(?:\(s\))?"
+_OTHER_UNIT = r"\s*+(?:ms|milliseconds?|min(?:ute)?s?|hours?|frames?)\b"
+_VALUE = rf"""["':=<*~\s]{{0,8}}+({_TIME})(?!{_OTHER_UNIT})(?:{_UNIT},? or ({_TIME}))?"""
+_START = re.compile(rf"{_STARTS}{_WORDS}{_VALUE}", FLAGS)
+_END = re.compile(rf"(?:{_ENDS}{_WORDS}|{_UNTIL}){_VALUE}", FLAGS)
 
 
 def read_span(answer: str) -> Span | None:
     """The answer's one span. Several different ones, or a reversed one, are no answer."""
-    answer = JSON_LABEL.sub("", answer)
+    answer = _ROUGHLY.sub("", JSON_LABEL.sub("", answer))
     candidates = _linked_times(answer) | _named_times(answer)
     if len(candidates) != 1:
         return None
@@ -46,8 +53,12 @@ def _linked_times(answer: str) -> set[tuple[float, ...]]:
 
 def _named_times(answer: str) -> set[tuple[float, ...]]:
     """Pairs such as `{"start_time": 2, "end_time": 6}` and `starts at 2 s and ends at 6 s`."""
-    starts, ends = _START.findall(answer), _END.findall(answer)
-    return {(_seconds(start), _seconds(end)) for start, end in zip(starts, ends, strict=False)}
+    starts, ends = (
+        {_seconds(time) for times in pattern.findall(answer) for time in times if time}
+        for pattern in (_START, _END)
+    )
+    # With several starts or ends there are over two times, which is no span.
+    return {(*starts, *ends)} if starts and ends else set()
 
 
 def _seconds(time: str) -> float:
