@@ -31,6 +31,16 @@ def test_smoke_needs_neither_the_model_nor_the_data(cli, tmp_path, monkeypatch):
     assert (settled["coordinates"], settled["data"]["generate"]) == ("qwen2.5-vl", "screens")
 
 
+def test_smoke_tries_a_users_own_reward_on_their_own_rows(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [{"task": "mine", "prompt": f"Say {n}", "target": {"size": n}} for n in range(100)]
+    (tmp_path / "rows.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    (tmp_path / "mine.py").write_text("def size(sample):\n    return sample.target['size']")
+    (tmp_path / "mine.yaml").write_text("model: a/b\ndata: rows.jsonl\nrewards: mine.py:size")
+    code, out, err = cli("train", "mine.yaml", "--smoke")
+    assert code == 0 and "18 examples to train on" in err and "failed" not in out
+
+
 @pytest.fixture
 def answers(tmp_path):
     noise_image(tmp_path / "a.png", (1920, 1080), 0)

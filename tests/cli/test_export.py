@@ -76,6 +76,7 @@ def test_export_refuses_what_it_cannot_do(cli, tiny_model, shapes, tmp_path):
     for arguments, cause in [
         ([run, "-o", run], "not an empty folder"),
         ([run, "-o", tmp_path / "out", "--adapter-only"], "no adapter"),
+        ([run, "-o", run / "config.yaml/out"], "cannot write here"),
         ([tmp_path, "-o", tmp_path / "out"], "no checkpoint"),
     ]:
         code, _, err = cli("export", *arguments)

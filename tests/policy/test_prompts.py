@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 import torch
 from noise import noise_image
-from policies import context_of, make_policy
+from policies import context_of, given, make_policy
+from transformers import AutoProcessor
 
 from vlrl.coordinates import CONVENTIONS
 from vlrl.policy.tiny import TINY_FAMILIES
@@ -121,3 +124,25 @@ def test_swapped_media_keep_the_examples_own_frame(tiny_model, media):
     assert swapped.frame == own.frame
     pixels = [policy.prompter.prompt_of(c).inputs["pixel_values"] for c in (own, swapped)]
     assert pixels[0].shape == pixels[1].shape and not torch.equal(*pixels)
+
+
+def test_internvl_frames_take_the_towers_size(tiny_model, media, tmp_path):
+    folder = shutil.copytree(tiny_model("internvl"), tmp_path / "model")
+    processor = AutoProcessor.from_pretrained(folder)
+    processor.video_processor.size = {"height": 24, "width": 24}  # as published checkpoints differ
+    processor.save_pretrained(folder)
+    logprobs = [
+        policy(given(policy, context_of(policy, "When?", media["clip"]), "Now"))
+        for policy in (make_policy(folder), make_policy(tiny_model("internvl")))
+    ]
+    torch.testing.assert_close(*logprobs)
+
+
+@pytest.mark.parametrize("thinking", [False, True])
+@pytest.mark.parametrize("answer", ["[1, 2, 3, 4]", "<think>Hm.</think>[1, 2, 3, 4]"])
+def test_a_taught_answer_reads_back_whatever_the_template_prefills(thinking, answer, tiny_model):
+    chat = make_policy(tiny_model("qwen3.5"), thinking=thinking).prompter.chat
+    assert chat.opens_thought == thinking
+    taught = chat.decode(chat.answer_ids(answer)[:-1])
+    assert Sample(Example("x"), taught, prefill=chat.prefill).box() == (1, 2, 3, 4)
+    assert not (thinking and "<think>" in taught)

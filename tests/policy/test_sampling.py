@@ -1,12 +1,14 @@
 import json
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 import torch
 from policies import context_of, disturb, make_policy, sample_all
 from transformers import AutoModelForImageTextToText
 
+from vlrl.policy.families import FAMILIES
 from vlrl.policy.logprobs import Distribution, chunked_logprobs
 from vlrl.policy.sampling import Draws, Sampling
 from vlrl.policy.tiny import TINY_FAMILIES
@@ -153,3 +155,16 @@ def test_an_unknown_architecture_trains_on_the_plain_path(model, tiny_model, med
         assert turn.logprobs == pytest.approx(trainers.tolist(), abs=1e-4)
     torch.cat(logprobs).sum().backward()
     assert any(w.grad is not None and w.grad.any() for w in policy.trainable().values())
+
+
+@pytest.mark.parametrize("model_type", ["qwen3_vl", "qwen3_5"])
+def test_the_two_paths_agree(model_type, tiny_model, media, monkeypatch):
+    """The mixture-of-experts Qwens take the plain path with these same inputs."""
+    family, results = FAMILIES[model_type], []
+    for shares in (True, False):
+        monkeypatch.setitem(FAMILIES, model_type, replace(family, shares_prompt=shares))
+        policy = make_policy(tiny_model(family.name))
+        contexts = [context_of(policy, "Hi", media[name]) for name in ("a", "a", "clip")]
+        turns = sample_all(policy, contexts, Sampling(5))
+        results.append(([turn.ids for turn in turns], policy(turns)))
+    torch.testing.assert_close(*results, atol=1e-4, rtol=0)

@@ -6,6 +6,7 @@ from policies import context_of, given, make_policy, sample_all
 
 from vlrl.policy.sampling import Sampling
 from vlrl.policy.tiny import TINY_FAMILIES
+from vlrl.rollout import LocalEngine
 
 
 def record(module):
@@ -88,3 +89,15 @@ def test_the_cache_keeps_to_its_budget_and_drops_the_least_recent(tiny_model, me
     assert len(tower) == 3 and policy.path.vision.cached_bytes == budget
     look(policy, "b")
     assert len(tower) == 4
+
+
+@pytest.mark.parametrize(
+    ("answers", "prompts", "expected"), [(64, 9, [3]), (4, 9, [2, 1]), (64, 1, [1] * 3)]
+)
+def test_a_batch_keeps_to_its_answers_and_its_prompt_tokens(answers, prompts, expected, tiny_model):
+    policy = make_policy(tiny_model("smolvlm"))
+    text = record(policy.model.get_decoder().layers[0].mlp)
+    contexts = [context_of(policy, word) for word in "aabbcc"]
+    engine = LocalEngine(policy, answers, prompts * length(policy, contexts[0]))
+    assert sorted(dict(engine.sample(contexts, range(6), Sampling(1)))) == list(range(6))
+    assert [shape[0] for shape in text] == expected

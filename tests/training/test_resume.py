@@ -145,3 +145,24 @@ def test_changed_data_is_refused(unbroken, config_for, tmp_path):
     data.write_text(data.read_text().replace('"the ', '"a ', 1))
     with pytest.raises(vlrl.InputError, match="the data has changed"):
         vlrl.train(config_for(run), resume=True)
+
+
+def test_a_reward_that_was_mended_meanwhile_shows_no_gain(config_for, tmp_path):
+    reward = tmp_path / "mine.py"
+    config = config_for(tmp_path / "run", rewards=[f"{reward}:f"])
+    reward.write_text("def f(sample):\n    return undefined")
+    assert vlrl.train(config, "stages.1.steps=1")["held_out"]["failed"] > 0
+    reward.write_text("def f(sample):\n    return 0.7")
+    scores = vlrl.train(config, resume=True)["held_out"]
+    assert scores["start"]["value"] == pytest.approx(0.7)
+    assert scores["rl_gain"]["value"] == scores["failed"] == 0
+
+
+@pytest.mark.parametrize("lost", ["checkpoints", "checkpoints/step-000006/optimizer.pt"])
+def test_a_run_that_lost_its_checkpoint_keeps_its_results(lost, unbroken, config_for, tmp_path):
+    run = shutil.copytree(unbroken, tmp_path / "run")
+    (run / lost).rename(tmp_path / "lost")
+    before = contents(run)
+    with pytest.raises(vlrl.InputError, match="checkpoints"):
+        vlrl.train(config_for(run), resume=True)
+    assert contents(run) == before

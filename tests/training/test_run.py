@@ -228,3 +228,16 @@ def test_a_failed_reward_leaves_training_but_not_the_denominator(train, shapes, 
     (step,) = read_lines(run / "metrics.jsonl")
     assert step["reward"] == 1 and step["failed"] > 0
     assert "the judge is down" in caplog.text
+
+
+def test_what_an_earlier_run_trained_on_is_not_held_out(train, caplog):
+    def held_out(run):
+        return {row["id"] for row in read_lines(run / "held_out/final.jsonl")}
+
+    first = train(output="first", stages=[grpo(1)])
+    assert held_out(train(output="fresh", seed=1, stages=[grpo(1)])) != held_out(first)
+    second = train(first, output="second", seed=1, held_out=0.3, stages=[grpo(1)])
+    assert held_out(second) == held_out(first) and "earlier run" not in caplog.text
+    everything = train(second, output="everything", held_out=0, stages=[grpo(1)])
+    train(everything, stages=[grpo(1)])
+    assert "An earlier run trained this model on the media of 6 held-out" in caplog.text

@@ -49,7 +49,10 @@ def test_groups_keep_their_images_through_turns_and_batches(tiny_model, media):
     results = []
     with Scorer([RewardSpec(name=checksum)]) as scorer:
         for batch_size in (1, 64):
-            engine, prompting = LocalEngine(policy, batch_size), Prompting(CONVENTIONS["pixels"])
+            engine, prompting = (
+                LocalEngine(policy, batch_size, 9999),
+                Prompting(CONVENTIONS["pixels"]),
+            )
             rollout = Rollout(engine, policy.prompter, prompting, scorer, Sampling(4), AsksTwice)
             groups = StepRollout(rollout, seed=0, step=1)(examples, 2)
             episodes = [episode for group in groups for episode in group.episodes]

@@ -49,7 +49,7 @@ def parse_override(text: str) -> tuple[str, Any]:
         return key, value  # text, in which braces, colons and digits mean nothing
     try:
         return key, yaml.safe_load(value)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, ValueError):
         raise InputError(f"override {text!r}: the value is not valid YAML") from None
 
 
@@ -86,7 +86,7 @@ def _read(file: Path) -> tuple[dict[str, Any], dict[KeyPath, int]]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{file}, line {line}: not valid YAML: {error.problem}") from None
-    except (yaml.YAMLError, OSError) as error:
+    except (yaml.YAMLError, OSError, ValueError) as error:
         raise InputError(f"{file}: cannot be read: {error}") from None
     if not isinstance(raw, dict):
         raise InputError(f"{file}: expected keys and values, at least `model` and `data`")

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from vlrl.config.registry import suggestion
-from vlrl.config.schema import Section
+from vlrl.config.schema import GrpoStage, Section
 from vlrl.records import InputError
 
 KeyPath = tuple[str, ...]
@@ -68,6 +68,8 @@ def _cause(problem: ErrorDetails) -> str:
     match problem["type"]:
         case "extra_forbidden":
             key = str(problem["loc"][-1])
+            if len(problem["loc"]) == 1 and key in GrpoStage.model_fields:
+                return f"unknown key. It belongs to a stage, as in stages.1.{key}"
             return f"unknown key.{suggestion(key, _keys_under(Section) - {key})}"
         case "missing":
             return "this key is required"

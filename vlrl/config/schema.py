@@ -21,7 +21,7 @@ from vlrl.config.parts import RewardSpec
 Aggregation = Literal["sequence", "token", "constant"]
 Rewards = Annotated[
     tuple[RewardSpec, ...] | None,
-    BeforeValidator(lambda value: [value] if isinstance(value, str) or callable(value) else value),
+    BeforeValidator(lambda value: value if isinstance(value, list | tuple | None) else [value]),
 ]
 
 

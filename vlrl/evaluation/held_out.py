@@ -6,16 +6,18 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from vlrl.data import clusters
-from vlrl.evaluation.runner import answer_greedily, counted_value, episode_row
+from vlrl.evaluation.runner import answer_greedily, counted_value, episode_row, score_fields
 from vlrl.evaluation.statistics import estimate
 from vlrl.evaluation.table import LABELS
-from vlrl.records import Example, Group, Medium
+from vlrl.records import Example, Frame, Group, Medium, Size
 from vlrl.rollout import Request, Rollout
 from vlrl.runs import RunFolder
 
 logger = logging.getLogger(__name__)
 
 _WITH_OWN_MEDIA = ("start", "before_rl", "final")
+_MEASURED = (*_WITH_OWN_MEDIA, "swapped")
+_STEP = 0  # what rewards are told each time, so that one with a schedule scores all rows alike
 _DIFFERENCES = {"rl_gain": ("final", "before_rl"), "over_swapped": ("final", "swapped")}
 
 Tracker = Callable[[Iterable[list[Group]], str, int], Iterable[Group]]
@@ -39,10 +41,22 @@ class HeldOut:
         rows = next(filter(None, same_weights), None) if name in _WITH_OWN_MEDIA else None
         self.folder.write_held_out(name, rows or self._answer(name, step))
 
+    def rescore(self) -> None:
+        """Score the kept answers again. If a reward's code has changed, a gain could be false."""
+        for name in _MEASURED:
+            if rows := self.folder.read_held_out(name):
+                samples = [
+                    self.rollout.sample_of(example, row["completion"], _frame_in(row), _STEP)
+                    for example, row in zip(self.examples, rows, strict=True)
+                ]
+                scored = zip(rows, self.rollout.scorer.score(samples), strict=True)
+                self.folder.write_held_out(name, [row | score_fields(s) for row, s in scored])
+
     def summary(self) -> dict[str, Any] | None:
         if not self.examples:
             return None
-        values = {name: self._values(name) for name in (*_WITH_OWN_MEDIA, "swapped")}
+        rows = {name: self.folder.read_held_out(name) or [] for name in _MEASURED}
+        values = {name: _values(some) for name, some in rows.items()}
         for name, (first, second) in _DIFFERENCES.items():
             both = sorted(values[first].keys() & values[second].keys())
             values[name] = {row: values[first][row] - values[second][row] for row in both}
@@ -52,8 +66,12 @@ class HeldOut:
             for name, by_row in values.items()
             if by_row
         }
-        sizes = {"examples": len(self.examples), "clusters": len(set(cluster_of))}
-        return sizes | {name: estimates.get(name) for name in values}
+        counts = {
+            "examples": len(self.examples),
+            "clusters": len(set(cluster_of)),
+            "failed": sum(row["failed"] for some in rows.values() for row in some),
+        }
+        return counts | {name: estimates.get(name) for name in values}
 
     def _answer(self, name: str, step: int) -> list[dict[str, Any]]:
         requests = [Request(example) for example in self.examples]
@@ -61,10 +79,9 @@ class HeldOut:
             requests = [
                 Request(e, media=m) for e, m in zip(self.examples, self.swapped, strict=True)
             ]
-        # Rewards are told step 0 each time, so that one with a schedule scores all rows alike.
-        batches = answer_greedily(self.rollout, requests, self.batch_size, step=0)
+        batches = answer_greedily(self.rollout, requests, self.batch_size, _STEP)
         rows = [
-            {"step": step, **episode_row(group.example, group.episodes[0])}
+            _row(group, step)
             for group in self.track(batches, f"held-out, {LABELS[name]}", len(requests))
         ]
         if failed := [row for row in rows if row["failed"]]:
@@ -76,6 +93,18 @@ class HeldOut:
         rows = self.folder.read_held_out(name)
         return rows if rows and rows[0]["step"] == step else None
 
-    def _values(self, name: str) -> dict[int, float]:
-        values = map(counted_value, self.folder.read_held_out(name) or ())
-        return {row: value for row, value in enumerate(values) if value is not None}
+
+def _row(group: Group, step: int) -> dict[str, Any]:
+    (episode,) = group.episodes
+    frame = episode.turns[-1].context.frame
+    return {"step": step, **episode_row(group.example, episode), "frame": frame and asdict(frame)}
+
+
+def _frame_in(row: dict[str, Any]) -> Frame | None:
+    frame = row["frame"]
+    return Frame(Size(*frame["size"]), Size(*frame["seen"])) if frame else None
+
+
+def _values(rows: list[dict[str, Any]]) -> dict[int, float]:
+    values = map(counted_value, rows)
+    return {index: value for index, value in enumerate(values) if value is not None}

@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from vlrl.records import Episode, Example, Group
+from vlrl.records import Episode, Example, Group, Score
 from vlrl.rollout import Request, Rollout
 from vlrl.scoring import score_to_json
 
@@ -29,9 +29,12 @@ def episode_row(example: Example, episode: Episode) -> dict[str, Any]:
         "id": example.id,
         "completion": episode.turns[-1].text,
         "stop": episode.turns[-1].stop,
-        **score_to_json(episode.score),
-        "failed": episode.score.failed,
+        **score_fields(episode.score),
     }
+
+
+def score_fields(score: Score) -> dict[str, Any]:
+    return {**score_to_json(score), "failed": score.failed}
 
 
 def counted_value(row: dict[str, Any]) -> float | None:

@@ -25,4 +25,6 @@ def closing_table(held_out: Mapping[str, Any] | None) -> str:
             value, low, high = estimate["value"], estimate["low"], estimate["high"]
             interval = "  none" if low is None else f"{low:{sign}7.3f} to {high:{sign}.3f}"
             lines.append(f"{label:<13}{value:{sign}7.3f} {interval}")
+    if held_out["failed"]:
+        lines.append(f"The reward failed on {held_out['failed']} answers, which count as 0.")
     return "\n".join(lines)

@@ -25,6 +25,7 @@ class ChatFormat:
         prompt = self.render([question])
         before, _, after = self.render([question, answer], to_answer=False).partition(_ANSWER)
         self.prefill = prompt.rpartition(_QUESTION)[2]
+        self.opens_thought = self.prefill.rstrip().endswith("<think>")
         self._lead = before.removeprefix(prompt) if before.startswith(prompt) else ""
         special = self._tokenizer.added_tokens_decoder
         closing = [token for token in self.tokenize(after) if token in special]
@@ -43,9 +44,13 @@ class ChatFormat:
 
     def answer_ids(self, answer: str) -> tuple[int, ...]:
         """The tokens with which the model would give this answer after a rendered prompt."""
-        lead = "" if "</think>" in answer and "</think>" in self._lead else self._lead
-        if self.prefill.rstrip().endswith("<think>"):
-            answer = answer.removeprefix("<think>").lstrip()
+        lead = self._lead
+        if "</think>" in answer and self.opens_thought:
+            lead, answer = "", answer.removeprefix("<think>").lstrip()
+        elif "</think>" in answer and "</think>" in lead:
+            lead = ""
+        elif self.opens_thought and "</think>" not in lead:
+            lead = "\n</think>\n\n"
         return (*self.tokenize(lead + answer), self.end_id)
 
     def decode(self, ids: Sequence[int]) -> str:

@@ -1,6 +1,7 @@
 """Loads a model's weights, and decides which of them train."""
 
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -37,13 +38,26 @@ def load_policy(source: ModelSource, prompter: Prompter, config: Config) -> Poli
 
 def load_model(source: ModelSource, dtype: torch.dtype) -> Any:
     with loading(source.base):
-        return AutoModelForImageTextToText.from_pretrained(source.base, dtype=dtype)
+        model, report = AutoModelForImageTextToText.from_pretrained(
+            source.base, dtype=dtype, output_loading_info=True
+        )
+        if missing := sorted(report["missing_keys"]):  # transformers would leave them random
+            raise ValueError(f"{len(missing)} weights are missing, such as {missing[0]}")
+    return model
+
+
+def load_adapter(model: Any, adapter: str) -> Any:
+    with loading(adapter), warnings.catch_warnings():
+        warnings.filterwarnings("error", "(?s).*missing adapter keys")
+        try:
+            return PeftModel.from_pretrained(model, adapter, is_trainable=True)
+        except UserWarning as warning:
+            raise ValueError(f"it does not fit its base model. {str(warning)[:200]}") from None
 
 
 def _with_adapter(model: Any, source: ModelSource, config: Config) -> Any:
     if source.adapter:
-        with loading(source.adapter):
-            network = PeftModel.from_pretrained(model, source.adapter, is_trainable=True)
+        network = load_adapter(model, source.adapter)
         return network if config.lora else network.merge_and_unload().requires_grad_(True)
     if config.lora is None:
         return model

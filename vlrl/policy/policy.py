@@ -89,7 +89,7 @@ class Policy(nn.Module):
             vision = Vision(self.model, feature_cache_bytes)
             return SharedPath(self.model, vision, self.prompter.placeholder_ids, pad)
         logger.warning(
-            "vlrl does not know the %s architecture, so it takes the plain path: "
+            "vlrl cannot share prompts in the %s architecture, so it takes the plain path: "
             "each answer repeats its image and prompt, which is slower.",
             family.name,
         )

@@ -1,5 +1,6 @@
 """Writes models that plain transformers loads, and that answer as they did in training."""
 
+import logging
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,11 +10,13 @@ import torch
 from peft import PeftModel
 from transformers import GenerationConfig
 
-from vlrl.policy.loading import load_model
+from vlrl.policy.loading import load_adapter, load_model
 from vlrl.policy.policy import Policy
 from vlrl.policy.source import CARD, find_model
 from vlrl.records import InputError
 from vlrl.runs import Checkpoint, RunFolder, atomic_folder, write_json
+
+logger = logging.getLogger(__name__)
 
 
 def save_policy(policy: Policy, folder: Path, card: Mapping[str, Any]) -> None:
@@ -33,18 +36,19 @@ def export_run(run: Path, output: Path, *, adapter_only: bool = False, best: boo
     """Copy a saved policy out of its run, with the adapter merged into the weights or alone."""
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise InputError(f"{output}: this is not an empty folder; export overwrites nothing")
-    source = find_model(str(_checkpoint_in(run, best=best).model))
+    checkpoint = _checkpoint_in(run, best=best)
+    logger.info("Exporting %s.", checkpoint.path)
+    source = find_model(str(checkpoint.model))
     if adapter_only and source.adapter is None:
         raise InputError(f"{run}: every weight was trained, so there is no adapter to export")
-    merging = source.adapter is not None and not adapter_only
+    to_merge = None if adapter_only else source.adapter
     with atomic_folder(output.resolve()) as folder:
-        if merging:
+        if to_merge:
             # In float32: bfloat16 would round much of the adapter away.
-            model = load_model(source, torch.float32)
-            model = PeftModel.from_pretrained(model, source.adapter).merge_and_unload()
+            model = load_adapter(load_model(source, torch.float32), to_merge).merge_and_unload()
             model.config.get_text_config().use_cache = True
             model.save_pretrained(folder)
-        left_out = shutil.ignore_patterns("README.md", *(["adapter_*"] if merging else []))
+        left_out = shutil.ignore_patterns("README.md", *(["adapter_*"] if to_merge else []))
         shutil.copytree(source.adapter or source.base, folder, ignore=left_out, dirs_exist_ok=True)
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError
 from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING, AutoConfig, AutoProcessor
 from transformers.utils import cached_file
 
@@ -24,6 +25,11 @@ class ModelSource:
     model_config: Any
     adapter_config: dict[str, Any]
     card: dict[str, Any]
+
+    def media_trained_on(self) -> set[str]:
+        """If the weights lie in a run's checkpoint, the digests of all that they have seen."""
+        saved = Path(self.adapter or self.base)
+        return RunFolder(saved.parent.parent.parent).read_trained_on() if self.card else set()
 
     def load_processor(self) -> Any:
         # Adapters that vlrl saved bring their processor; those of other tools often do not.
@@ -51,7 +57,7 @@ def find_model(name: str) -> ModelSource:
 def loading(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
         raise InputError(f"model: cannot load {name}: {error}") from None
 
 

@@ -20,7 +20,8 @@ class LocalEngine:
     """Samples with the policy that is being trained, many groups at a time."""
 
     policy: Policy
-    batch_size: int
+    batch_size: int  # answers
+    prefill_tokens: int  # of a batch's distinct prompts, padded
 
     def sample(
         self, contexts: Sequence[Context], seeds: Sequence[int], sampling: Sampling
@@ -36,8 +37,12 @@ class LocalEngine:
         for row, context in enumerate(contexts):
             groups[context].append(row)
         batches: list[list[int]] = []
-        for rows in groups.values():
-            if not batches or len(batches[-1]) + len(rows) > self.batch_size:
+        lengths: list[int] = []  # of the last batch's prompts
+        for context, rows in groups.items():
+            lengths.append(len(self.policy.prompter.prompt_of(context)))
+            too_long = len(lengths) * max(lengths) > self.prefill_tokens
+            if not batches or too_long or len(batches[-1]) + len(rows) > self.batch_size:
                 batches.append([])
+                lengths = lengths[-1:]
             batches[-1] += rows
         return batches

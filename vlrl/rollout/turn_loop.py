@@ -7,7 +7,7 @@ from vlrl.coordinates import write_answer
 from vlrl.envs import Environment, EnvironmentFactory, Observation, Prompting, SingleTurn
 from vlrl.policy.prompts import Prompter
 from vlrl.policy.sampling import Sampling
-from vlrl.records import Episode, Example, Group, Medium, Turn, derive_seed
+from vlrl.records import Episode, Example, Frame, Group, Medium, Turn, derive_seed
 from vlrl.rollout.engine import Engine
 from vlrl.scoring import Sample, Scorer
 
@@ -45,7 +45,8 @@ class Rollout:
         plays = [self._start(group, request) for group, request in enumerate(requests)]
         scores = {}
         for group in self._play_out(plays):
-            samples = [self._sample(requests[group].example, play, step) for play in plays[group]]
+            example, ends = requests[group].example, [play.turns[-1] for play in plays[group]]
+            samples = [self.sample_of(example, end.text, end.context.frame, step) for end in ends]
             scores[group] = self.scorer.submit(samples)
         groups = []
         for group, request in enumerate(requests):
@@ -60,6 +61,11 @@ class Rollout:
         text = write_answer(example, self.prompting.convention, context.frame)
         turn = Turn(context, self.prompter.chat.answer_ids(text), text, "given")
         return Group(example, (Episode((turn,)),))
+
+    def sample_of(self, example: Example, text: str, frame: Frame | None, step: int) -> Sample:
+        """An answer of this model's, as a reward sees it."""
+        prefill = self.prompter.chat.prefill
+        return Sample(example, text, self.prompting.convention, frame, prefill, step)
 
     def _start(self, group: int, request: Request) -> list[_Play]:
         opening = self.prompting.opening(request.example, request.media)
@@ -82,14 +88,3 @@ class Rollout:
                 play.observation = play.environment.step(turn.text)
                 if not any(other.observation for other in plays[play.group]):
                     yield play.group
-
-    def _sample(self, example: Example, play: _Play, step: int) -> Sample:
-        last = play.turns[-1]
-        return Sample(
-            example,
-            last.text,
-            convention=self.prompting.convention,
-            frame=last.context.frame,
-            prefill=self.prompter.chat.prefill,
-            step=step,
-        )

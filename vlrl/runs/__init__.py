@@ -1,7 +1,7 @@
 """Reading and writing a run's folder."""
 
 from vlrl.runs.checkpoints import Checkpoint, CheckpointStore
-from vlrl.runs.files import FORMAT_VERSION, atomic_folder, read_json, write_json
+from vlrl.runs.files import FORMAT_VERSION, atomic_folder, read_json, write_json, write_lines
 from vlrl.runs.folder import RunFolder
 
 __all__ = [
@@ -12,4 +12,5 @@ __all__ = [
     "atomic_folder",
     "read_json",
     "write_json",
+    "write_lines",
 ]

@@ -44,10 +44,14 @@ class CheckpointStore:
         return next(reversed(self.all()), None)
 
     def best(self) -> Checkpoint | None:
-        """The one with the highest mean training reward over the steps that led up to it."""
-        rewards = {checkpoint: checkpoint.state()["reward"] for checkpoint in reversed(self.all())}
-        scored = {key: reward for key, reward in rewards.items() if reward is not None}
-        return max(scored, key=scored.__getitem__, default=None)
+        """By mean training reward, in the last stage that has one: stages' rewards differ."""
+        states = {checkpoint: checkpoint.state() for checkpoint in reversed(self.all())}
+        ranks = {
+            checkpoint: (state["stage"]["index"], state["reward"])
+            for checkpoint, state in states.items()
+            if state["reward"] is not None
+        }
+        return max(ranks, key=ranks.__getitem__, default=None)
 
     @contextmanager
     def writing(self, step: int, state: Mapping[str, Any]) -> Iterator[Checkpoint]:

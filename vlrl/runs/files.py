@@ -45,7 +45,10 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder that becomes `path` if the block succeeds."""
     partial = _partial(path)
     shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
+    try:
+        partial.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write here: {error.strerror}") from None
     try:
         yield partial
         for file in partial.rglob("*"):

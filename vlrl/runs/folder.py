@@ -24,6 +24,7 @@ class RunFolder:
         self.metrics_file = path / "metrics.jsonl"
         self.summary_file = path / "summary.json"
         self.generated = path / "generated"  # data, and the tiny model of a smoke run
+        self._trained_on_file = path / "trained_on.txt"
         self.checkpoints = CheckpointStore(path / "checkpoints")
 
     @property
@@ -36,6 +37,11 @@ class RunFolder:
             raise InputError(
                 f"{self.path}: this folder holds another run. "
                 "Add --resume to continue it, or choose another folder with output=DIR."
+            )
+        if self.holds_run and self.summary_file.exists() and not self.checkpoints.latest():
+            raise InputError(
+                f"{self.path}: this run has finished and its checkpoints are gone, so it cannot "
+                "go on. Choose another folder with output=DIR."
             )
         if self.path.exists() and not self.holds_run and not self._is_vacant():
             raise InputError(
@@ -78,6 +84,13 @@ class RunFolder:
 
     def stored_config(self) -> dict[str, Any]:
         return dict(yaml.safe_load(self.config_file.read_bytes()))
+
+    def write_trained_on(self, digests: Iterable[str]) -> None:
+        write_text(self._trained_on_file, "".join(f"{digest}\n" for digest in sorted(digests)))
+
+    def read_trained_on(self) -> set[str]:
+        file = self._trained_on_file
+        return set(file.read_text(encoding="utf-8").split()) if file.is_file() else set()
 
     def log_step(self, metrics: Mapping[str, Any], rollouts: list[dict[str, Any]]) -> None:
         if rollouts:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pickle import UnpicklingError
 from statistics import fmean
 
 import torch
@@ -11,6 +12,7 @@ from torch import Tensor
 
 from vlrl.policy.policy import Policy
 from vlrl.policy.saving import save_policy
+from vlrl.records import InputError
 from vlrl.runs import Checkpoint, CheckpointStore
 from vlrl.training.plan import Plan
 from vlrl.training.stage import Stage
@@ -69,7 +71,10 @@ class Checkpointer:
         plain = checkpoint.state()
         state = RunState(new_stage(plain["stage"]["index"]), plain["step"])
         state.stage.restore(plain["stage"])
-        optimizer = torch.load(checkpoint.optimizer, map_location="cpu", weights_only=True)
+        try:
+            optimizer = torch.load(checkpoint.optimizer, map_location="cpu", weights_only=True)
+        except (OSError, RuntimeError, EOFError, UnpicklingError) as error:
+            raise InputError(f"{checkpoint.optimizer}: cannot resume from it: {error}") from None
         state.stage.optimizer.load_state_dict(optimizer)
         if checkpoint.reference.exists():
             state.reference = load_file(checkpoint.reference, str(self._policy.model.device))

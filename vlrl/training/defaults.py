@@ -1,5 +1,6 @@
 """Settles what a config leaves to its data, so that `config.yaml` says what really ran."""
 
+import logging
 from collections.abc import Sequence
 
 from pydantic import TypeAdapter
@@ -7,8 +8,12 @@ from pydantic import TypeAdapter
 from vlrl.config import Config, StageConfig
 from vlrl.config.schema import DEFAULT_STAGES
 from vlrl.config.tasks import task_named
-from vlrl.coordinates import can_write_answer
-from vlrl.records import Example
+from vlrl.coordinates import Convention, can_write_answer, write_answer
+from vlrl.media import media_size
+from vlrl.policy.chat import ChatFormat
+from vlrl.records import Example, Frame
+
+logger = logging.getLogger(__name__)
 
 # By the stage's kind, and whether an adapter is trained.
 _LEARNING_RATES = {
@@ -18,30 +23,56 @@ _LEARNING_RATES = {
     ("grpo", False): 2e-6,
 }
 _ROOM_TO_THINK = 1024  # tokens
+_ROOM_TO_VARY = 1.25  # times the longest right answer
 
 
-def settle_for_data(config: Config, examples: Sequence[Example]) -> Config:
-    stages = config.stages or _default_stages(examples)
-    rated = tuple(
+def settle_for_data(
+    config: Config, examples: Sequence[Example], chat: ChatFormat, convention: Convention
+) -> Config:
+    thinks = chat.opens_thought or _asks_for_thought(config, examples)
+    if not thinks and any(spec.name == "format" for spec in config.rewards or ()):
+        logger.warning(
+            "The format reward wants <think> and <answer> tags, but no prompt or response has "
+            "them, so it will stay at 0. Ask for them in system_prompt or prompt_template."
+        )
+    stages = tuple(
         stage.model_copy(update={"learning_rate": _learning_rate(stage, config)})
-        for stage in stages
+        for stage in config.stages or default_stages(examples, thinks)
     )
-    limit = config.max_answer_tokens or _answer_limit(config, examples)
-    return config.model_copy(update={"stages": rated, "max_answer_tokens": limit})
+    lengths = [_answer_length(example, chat, convention) for example in examples]
+    limit = config.max_answer_tokens or _answer_limit(examples, max(lengths), thinks)
+    if too_long := sum(length > limit for length in lengths):
+        message = "The right answer to %d rows is over max_answer_tokens (%d); the longest is %d."
+        logger.warning(message, too_long, limit, max(lengths))
+    return config.model_copy(update={"stages": stages, "max_answer_tokens": limit})
 
 
-def _default_stages(examples: Sequence[Example]) -> tuple[StageConfig, ...]:
+def _asks_for_thought(config: Config, examples: Sequence[Example]) -> bool:
+    rows = (text for example in examples for text in (example.prompt, example.response))
+    texts = (config.system_prompt, config.prompt_template, *rows)
+    return config.thinking or any("<think>" in text for text in texts if text)
+
+
+def default_stages(examples: Sequence[Example], thinks: bool = False) -> tuple[StageConfig, ...]:
     stages = TypeAdapter(tuple[StageConfig, ...]).validate_python(DEFAULT_STAGES)
-    teachable = any(map(can_write_answer, examples))
-    return tuple(stage for stage in stages if teachable or stage.kind != "supervised")
+    # An answer written from a target would teach a model that is asked to think not to.
+    if examples and not any(e.response if thinks else can_write_answer(e) for e in examples):
+        return tuple(stage for stage in stages if stage.kind != "supervised")
+    return stages
 
 
 def _learning_rate(stage: StageConfig, config: Config) -> float:
     return stage.learning_rate or _LEARNING_RATES[stage.kind, config.lora is not None]
 
 
-def _answer_limit(config: Config, examples: Sequence[Example]) -> int:
-    wording = f"{config.system_prompt} {config.prompt_template}"
-    thinks = config.thinking or "<think>" in wording
-    for_answer = max(task_named(example.task).max_answer_tokens for example in examples)
-    return for_answer + _ROOM_TO_THINK * thinks
+def _answer_length(example: Example, chat: ChatFormat, convention: Convention) -> int:
+    if not can_write_answer(example):
+        return 0
+    sizes = [media_size(medium) for medium in example.media[:1]]
+    frame = Frame(sizes[0], sizes[0]) if sizes else None  # a resize hardly changes the length
+    return len(chat.answer_ids(write_answer(example, convention, frame)))
+
+
+def _answer_limit(examples: Sequence[Example], longest: int, thinks: bool) -> int:
+    usual = max(task_named(example.task).max_answer_tokens for example in examples)
+    return max(usual + _ROOM_TO_THINK * thinks, round(_ROOM_TO_VARY * longest))

@@ -24,6 +24,8 @@ from vlrl.training.stage import Stage
 
 logger = logging.getLogger(__name__)
 
+_PREFILL_ROOM = 8  # micro-batches: a pass without a gradient keeps far less for each token
+
 
 class Trainer:
     def __init__(self, plan: Plan, policy: Policy, folder: RunFolder, signals: Signals) -> None:
@@ -31,7 +33,7 @@ class Trainer:
         assert config.max_answer_tokens is not None
         self._plan, self._policy, self._folder, self._signals = plan, policy, folder, signals
         self._rollout = Rollout(
-            LocalEngine(policy, settings.batch_size),
+            LocalEngine(policy, settings.batch_size, _PREFILL_ROOM * config.micro_batch_tokens),
             plan.prompter,
             plan.prompting,
             plan.scorer,
@@ -59,6 +61,8 @@ class Trainer:
         try:
             if self.state.step == 0:
                 self._held_out.measure("start", 0)
+            else:
+                self._held_out.rescore()
             for index in range(self.state.stage.index, len(self._plan.stages)):
                 self._run_stage(index)
             with self._signals.held():

@@ -14,13 +14,15 @@ logger = logging.getLogger(__name__)
 
 _WINDOW = 5  # steps
 _SYMPTOMS = {
-    "tied": "%.0f%% of groups tie, and a tied group teaches nothing. If the reward is low, add or "
+    "tied": "{:.0%} of groups tie, and a tied group teaches nothing. If the reward is low, add or "
     "lengthen a supervised stage; else raise rollout.temperature or use harder examples.",
-    "unparsed": "%.0f%% of answers do not parse. Read some in rollouts/, then change "
+    "unparsed": "{:.0%} of answers do not parse. Read some in rollouts/, then change "
     "prompt_template or add a supervised stage.",
-    "cut_off": "%.0f%% of answers are cut off. Raise max_answer_tokens.",
-    "failed": "The reward failed on %.0f%% of answers, which are left out of training. "
+    "cut_off": "{:.0%} of answers are cut off. Raise max_answer_tokens.",
+    "failed": "The reward failed on {:.0%} of answers, which are left out of training. "
     "rollouts/ gives the reasons.",
+    "sampler_gap": "The sampler's and the trainer's log-probs differ by {:.2f} a token, so updates "
+    "are unsound. Try dtype=float32; if it stays, vlrl does not feed this architecture correctly.",
 }
 
 
@@ -60,7 +62,7 @@ def rollout_rows(groups: Sequence[Group], terms: Sequence[Term]) -> list[dict[st
 
 
 class Health:
-    """Warns, once for each symptom, when it has held for most of the last few steps."""
+    """Warns, once for each symptom, when its mean over the last few steps passes a half."""
 
     def __init__(self) -> None:
         self._recent = {name: deque[float](maxlen=_WINDOW) for name in _SYMPTOMS}
@@ -70,5 +72,5 @@ class Health:
             recent = self._recent[name]
             recent.append(metrics[name])
             if (len(recent) == _WINDOW or last_of_stage) and fmean(recent) > 0.5:
-                logger.warning(_SYMPTOMS[name], 100 * fmean(recent))
+                logger.warning(_SYMPTOMS[name].format(fmean(recent)))
                 del self._recent[name]

@@ -3,7 +3,8 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from vlrl.data import (
     trainable,
 )
 from vlrl.envs import Prompting
+from vlrl.media import content_digest
 from vlrl.policy.defaults import settle_for_model
 from vlrl.policy.devices import choose_device
 from vlrl.policy.prompts import Prompter
@@ -52,6 +54,12 @@ class Plan:
     data_fingerprint: str
 
     @property
+    def trained_on(self) -> set[str]:
+        """Digests of the media that this run trains on, and that the runs before it did."""
+        examples = (example for stage in self.stages for example in stage.examples)
+        return self.source.media_trained_on().union(*map(_digests, examples))
+
+    @property
     def card(self) -> dict[str, Any]:
         """What goes with the weights, so that they are prompted as they were in training."""
         plain = as_plain_data(self.config)
@@ -73,18 +81,18 @@ def make_plan(config: Config, folder: RunFolder, cleanup: ExitStack) -> Plan:
 
     source = find_model(config.model)
     config = settle_for_model(config, source)
-    config = settle_for_data(config, [example for file in files.values() for example in file])
-    assert config.stages is not None and config.coordinates is not None
+    assert config.coordinates is not None
+    convention = CONVENTIONS[config.coordinates]
     prompter = Prompter(source.load_processor(), source.model_config, config)
-    prompting = Prompting(
-        CONVENTIONS[config.coordinates], config.prompt_template, config.system_prompt
-    )
+    prompting = Prompting(convention, config.prompt_template, config.system_prompt)
+    config = settle_for_data(config, list(chain(*files.values())), prompter.chat, convention)
+    assert config.stages is not None
     check = PromptCheck(prompter, prompting, config, source.model_config)
     files = {key: _passing(examples, check, config) for key, examples in files.items()}
 
-    training, held_out = _split(config, files)
+    training, held_out = _split(config, files, source.media_trained_on())
     stages = [
-        StagePlan(stage, _examples_of(stage, files.get(i, training)), scorers.get(i, scorer))
+        _stage_plan(i, stage, trainable(files.get(i, training)), scorers.get(i, scorer))
         for i, stage in enumerate(config.stages)
     ]
     for stage in stages:
@@ -133,25 +141,43 @@ def _passing(examples: list[Example], check: PromptCheck, config: Config) -> lis
 
 
 def _split(
-    config: Config, files: dict[str | int, list[Example]]
+    config: Config, files: dict[str | int, list[Example]], seen_before: set[str]
 ) -> tuple[list[Example], list[Example]]:
+    """Media that an earlier run trained this model on stay in training, where there is a choice."""
+
+    def is_new(example: Example) -> bool:
+        return seen_before.isdisjoint(_digests(example))
+
+    examples = files["data"]
     if isinstance(config.held_out, Path):
-        return trainable(files["data"]), files["held_out"]
-    return split_examples(files["data"], config.held_out, config.seed)
+        training, held_out = trainable(examples), files["held_out"]
+    else:
+        if any(map(is_new, examples)):
+            examples = [e if e.split or is_new(e) else replace(e, split="train") for e in examples]
+        training, held_out = split_examples(examples, config.held_out, config.seed)
+    if stale := sum(not is_new(example) for example in held_out):
+        message = "An earlier run trained this model on the media of %d held-out examples."
+        logger.warning(message, stale)
+    return training, held_out
 
 
-def _examples_of(stage: StageConfig, examples: list[Example]) -> list[Example]:
-    examples = trainable(examples)
-    if isinstance(stage, GrpoStage):
-        return examples
-    teachable = list(filter(can_write_answer, examples))
-    if not teachable:
-        raise InputError(
-            f"{examples[0].place}: response: a supervised stage needs answers, and no row has a "
-            "`response` or the target of a built-in task"
-        )
-    if left_out := len(examples) - len(teachable):
-        logger.warning(
-            "%d rows have no answer to teach; the supervised stage skips them.", left_out
-        )
-    return teachable
+def _digests(example: Example) -> list[str]:
+    return [content_digest(medium.path) for medium in example.media]
+
+
+def _stage_plan(index: int, stage: StageConfig, rows: list[Example], scorer: Scorer) -> StagePlan:
+    """A stage trains on the rows that it can score or, if supervised, that have an answer."""
+
+    def obstacle(example: Example) -> str | None:
+        if isinstance(stage, GrpoStage):
+            return scorer.check(example)
+        return None if can_write_answer(example) else "no response, and no target to write one"
+
+    usable = [example for example in rows if not obstacle(example)]
+    if len(usable) < len(rows):
+        first = next(example for example in rows if obstacle(example))
+        cause = f"{first.place}: {obstacle(first)}"
+        if not usable:
+            raise InputError(f"stages.{index} can train on no row. {cause}")
+        logger.warning("stages.%d skips %d rows, such as %s", index, len(rows) - len(usable), cause)
+    return StagePlan(stage, usable, scorer)

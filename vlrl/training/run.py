@@ -38,6 +38,7 @@ def run_training(config: Config, *, resume: bool = False, smoke: bool = False) -
             logger.info("Resuming after step %d.", trainer.state.step)
 
         folder.start(as_plain_data(plan.config), checkpoint)
+        folder.write_trained_on(plan.trained_on)
         folder.write_summary(trainer.run())
         logger.info("Done in %.1f minutes.", (time.monotonic() - started) / 60)
         return read_json(folder.summary_file)

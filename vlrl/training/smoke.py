@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from vlrl.config import Config, load_config
-from vlrl.config.schema import DEFAULT_STAGES, Data
+from vlrl.config.registry import catalogue
 from vlrl.config.tasks import TASKS
 from vlrl.data import read_examples
 from vlrl.policy.families import FAMILIES
 from vlrl.policy.tiny import TINY_FAMILIES, save_tiny_model
-from vlrl.runs import RunFolder
+from vlrl.records import Example
+from vlrl.runs import RunFolder, write_lines
+from vlrl.training.defaults import default_stages
 
 _GENERATORS: dict[str | None, dict[str, Any]] = {
     "grounding": {"generate": "shapes"},
@@ -27,6 +29,7 @@ _SMALL = {
     "max_prompt_tokens": None,
     "max_answer_tokens": 16,
 }
+_ROWS = 24
 _SHORT = {"steps": 2, "prompts_per_step": 2, "data": None}
 
 
@@ -34,9 +37,11 @@ def smoke_config(config: Config, folder: RunFolder) -> Config:
     model = folder.generated / "model"
     if not folder.holds_run:
         save_tiny_model(_family(config.model), model)
+    path = config.data.path
+    examples = read_examples(path, on_error=config.data.on_error) if path and path.is_file() else []
+    stages = [stage.model_dump() | _SHORT for stage in config.stages or default_stages(examples)]
+    data = _small_data(config, examples, folder.generated / "rows.jsonl")
     plain = config.model_dump(exclude_unset=True)
-    stages = [stage | _SHORT for stage in plain.get("stages") or DEFAULT_STAGES]
-    data = _generated_data(config) | {"n": 24}
     return load_config(plain | _SMALL | {"model": model, "data": data, "stages": stages})
 
 
@@ -45,7 +50,7 @@ def _family(model: str) -> str:
     config_file = Path(model) / "config.json"
     if config_file.is_file():
         known = FAMILIES.get(json.loads(config_file.read_bytes()).get("model_type"))
-        if known:
+        if known and known.name in TINY_FAMILIES:
             return known.name
     named = [family for family in TINY_FAMILIES if _letters(family) in _letters(model)]
     return max(named, key=len, default="smolvlm")
@@ -55,19 +60,24 @@ def _letters(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", name.lower())
 
 
-def _generated_data(config: Config) -> dict[str, Any]:
-    if config.data.generate:
-        return config.data.model_dump(exclude_unset=True)
-    tasks = [*_tasks_in(config.data), *_tasks_rewarded(config), "grounding"]
-    return next(_GENERATORS[task] for task in tasks if task in _GENERATORS)
+def _small_data(config: Config, examples: list[Example], excerpt: Path) -> dict[str, Any]:
+    data, specs = config.data, config.rewards or ()
+    if data.path is None:
+        return data.model_dump(exclude_unset=True) | {"n": _ROWS}
+    tasks = [example.task for example in examples]
+    own_reward = any(spec.name not in catalogue("reward") for spec in specs)
+    if examples and (own_reward or tasks[0] not in _GENERATORS):
+        # No generator can know which keys the user's own reward or task needs.
+        spread = examples[:: max(1, len(examples) // _ROWS)][:_ROWS]
+        if not excerpt.exists():
+            write_lines(excerpt, map(_row, spread))
+        return {"path": excerpt}
+    names = [spec.name for spec in specs]
+    tasks += [name for name, task in TASKS.items() if task.reward in names]
+    return _GENERATORS[next(iter(tasks), "grounding")] | {"n": _ROWS}
 
 
-def _tasks_in(data: Data) -> list[str | None]:
-    if data.path is None or not data.path.is_file():
-        return []
-    return [example.task for example in read_examples(data.path, on_error=data.on_error)]
-
-
-def _tasks_rewarded(config: Config) -> list[str]:
-    names = [spec.name for spec in config.rewards or ()]
-    return [name for name, task in TASKS.items() if task.reward in names]
+def _row(example: Example) -> dict[str, Any]:
+    media = {key: list(map(str, getattr(example, key))) for key in ("images", "videos")}
+    fields = {key: getattr(example, key) for key in ("id", "task", "prompt", "target", "response")}
+    return {**example.extra, **fields, **media}

@@ -1,5 +1,6 @@
 """What vlrl knows of each model family. Every other architecture takes the plain path."""
 
+from dataclasses import replace
 from typing import Any
 
 from vlrl.policy.families.family import Family
@@ -31,6 +32,8 @@ FAMILIES = {
     "qwen2_5_vl": _qwen("qwen2.5-vl", "qwen2.5-vl"),
     "qwen3_vl": _qwen("qwen3-vl", "qwen3-vl"),
     "qwen3_5": _qwen("qwen3.5", "qwen3-vl"),
+    "qwen3_vl_moe": replace(_qwen("qwen3-vl-moe", "qwen3-vl"), shares_prompt=False),
+    "qwen3_5_moe": replace(_qwen("qwen3.5-moe", "qwen3-vl"), shares_prompt=False),
     "internvl": Family("internvl", "internvl", video=True, limit_pixels=limit_internvl),
     "gemma3": Family("gemma3", limit_pixels=fixed_size),
     "llava_onevision": Family("llava-onevision", video=True),

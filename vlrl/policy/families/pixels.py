@@ -37,6 +37,9 @@ def limit_internvl(processor: Any, max_pixels: int) -> None:
     images = processor.image_processor
     tiles = max_pixels // (images.size["height"] * images.size["width"])
     images.max_patches = min(max(1, tiles), _INTERNVL_MOST_TILES)
+    # Frames go through the same tower, yet checkpoints ship a video size that it cannot take.
+    for setting in ("size", "image_mean", "image_std"):
+        setattr(processor.video_processor, setting, getattr(images, setting))
 
 
 def fixed_size(processor: Any, max_pixels: int) -> None:
