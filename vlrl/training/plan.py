@@ -3,9 +3,8 @@
 import logging
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from vlrl.config import Config, GrpoStage, StageConfig, as_plain_data
@@ -13,15 +12,10 @@ from vlrl.coordinates import CONVENTIONS, can_write_answer
 from vlrl.data import (
     check_disjoint,
     fingerprint,
-    generate,
-    read_examples,
-    report_bad_rows,
-    split_examples,
     swapped_media,
     trainable,
 )
 from vlrl.envs import Prompting
-from vlrl.media import content_digest
 from vlrl.policy.defaults import settle_for_model
 from vlrl.policy.devices import choose_device
 from vlrl.policy.prompts import Prompter
@@ -30,6 +24,7 @@ from vlrl.records import Example, InputError, Medium
 from vlrl.runs import RunFolder
 from vlrl.scoring import Scorer
 from vlrl.training.defaults import settle_for_data
+from vlrl.training.inputs import media_digests, passing, read_files, split
 from vlrl.training.prompt_check import PromptCheck
 
 logger = logging.getLogger(__name__)
@@ -57,7 +52,7 @@ class Plan:
     def trained_on(self) -> set[str]:
         """Digests of the media that this run trains on, and that the runs before it did."""
         examples = (example for stage in self.stages for example in stage.examples)
-        return self.source.media_trained_on().union(*map(_digests, examples))
+        return self.source.media_trained_on().union(*map(media_digests, examples))
 
     @property
     def card(self) -> dict[str, Any]:
@@ -77,7 +72,7 @@ def make_plan(config: Config, folder: RunFolder, cleanup: ExitStack) -> Plan:
         for index, stage in enumerate(config.stages or ())
         if isinstance(stage, GrpoStage) and stage.rewards
     }
-    files = _read_files(config, folder, scorer, scorers)
+    files = read_files(config, folder, scorer, scorers)
 
     source = find_model(config.model)
     config = settle_for_model(config, source)
@@ -88,9 +83,9 @@ def make_plan(config: Config, folder: RunFolder, cleanup: ExitStack) -> Plan:
     config = settle_for_data(config, list(chain(*files.values())), prompter.chat, convention)
     assert config.stages is not None
     check = PromptCheck(prompter, prompting, config, source.model_config)
-    files = {key: _passing(examples, check, config) for key, examples in files.items()}
+    files = {key: passing(examples, check, config) for key, examples in files.items()}
 
-    training, held_out = _split(config, files, source.media_trained_on())
+    training, held_out = split(config, files, source.media_trained_on())
     stages = [
         _stage_plan(i, stage, trainable(files.get(i, training)), scorers.get(i, scorer))
         for i, stage in enumerate(config.stages)
@@ -101,68 +96,6 @@ def make_plan(config: Config, folder: RunFolder, cleanup: ExitStack) -> Plan:
     digest = "".join(fingerprint(part) for part in (held_out, *(s.examples for s in stages)))
     swapped = swapped_media(held_out, config.seed, spare=training)
     return Plan(config, source, prompter, prompting, scorer, stages, held_out, swapped, digest)
-
-
-def _read_files(
-    config: Config, folder: RunFolder, scorer: Scorer, scorers: dict[int, Scorer]
-) -> dict[str | int, list[Example]]:
-    """Under "data", "held_out", and the number of each stage that has a file of its own."""
-
-    def read(path: Path, rewards: Scorer | None) -> list[Example]:
-        check = rewards.check if rewards else None
-        return read_examples(path, on_error=config.data.on_error, check=check)
-
-    files: dict[str | int, list[Example]] = {"data": read(_data_file(config, folder), scorer)}
-    if isinstance(config.held_out, Path):
-        files["held_out"] = read(config.held_out, scorer)
-    for index, stage in enumerate(config.stages or ()):
-        if stage.data:
-            is_scored = isinstance(stage, GrpoStage) or stage.stop_at is not None
-            files[index] = read(stage.data, scorers.get(index, scorer) if is_scored else None)
-    return files
-
-
-def _data_file(config: Config, folder: RunFolder) -> Path:
-    data, generated = config.data, folder.generated / "data"
-    if data.path is not None:
-        return data.path
-    assert data.generate is not None
-    if folder.holds_run:
-        return generated / "data.jsonl"
-    return generate(data.generate, generated, data.n, config.seed, data.options)
-
-
-def _passing(examples: list[Example], check: PromptCheck, config: Config) -> list[Example]:
-    causes = [check.problem_with(example) for example in examples]
-    checked = list(zip(examples, causes, strict=True))
-    problems = [f"{example.place}: {cause}" for example, cause in checked if cause]
-    report_bad_rows(problems, config.data.on_error if not all(causes) else "stop")
-    return [example for example, cause in checked if not cause]
-
-
-def _split(
-    config: Config, files: dict[str | int, list[Example]], seen_before: set[str]
-) -> tuple[list[Example], list[Example]]:
-    """Media that an earlier run trained this model on stay in training, where there is a choice."""
-
-    def is_new(example: Example) -> bool:
-        return seen_before.isdisjoint(_digests(example))
-
-    examples = files["data"]
-    if isinstance(config.held_out, Path):
-        training, held_out = trainable(examples), files["held_out"]
-    else:
-        if any(map(is_new, examples)):
-            examples = [e if e.split or is_new(e) else replace(e, split="train") for e in examples]
-        training, held_out = split_examples(examples, config.held_out, config.seed)
-    if stale := sum(not is_new(example) for example in held_out):
-        message = "An earlier run trained this model on the media of %d held-out examples."
-        logger.warning(message, stale)
-    return training, held_out
-
-
-def _digests(example: Example) -> list[str]:
-    return [content_digest(medium.path) for medium in example.media]
 
 
 def _stage_plan(index: int, stage: StageConfig, rows: list[Example], scorer: Scorer) -> StagePlan:
