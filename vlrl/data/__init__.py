@@ -1,6 +1,6 @@
 """Reading, checking, splitting and writing examples."""
 
-from vlrl.data.identity import clusters, fingerprint
+from vlrl.data.identity import clusters, fingerprint, media_digests
 from vlrl.data.reading import read_examples, report_bad_rows
 from vlrl.data.splitting import check_disjoint, split_examples, trainable
 from vlrl.data.swapping import swapped_media
@@ -12,6 +12,7 @@ __all__ = [
     "convert",
     "fingerprint",
     "generate",
+    "media_digests",
     "read_examples",
     "report_bad_rows",
     "split_examples",

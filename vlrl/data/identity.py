@@ -12,9 +12,13 @@ from vlrl.media import content_digest
 from vlrl.records import Example
 
 
+def media_digests(example: Example) -> list[str]:
+    return [content_digest(medium.path) for medium in example.media]
+
+
 def subjects(example: Example) -> list[str]:
     """What an example is about: each of its media or, if it has none, its prompt."""
-    return [content_digest(medium.path) for medium in example.media] or [f"text {example.prompt}"]
+    return media_digests(example) or [f"text {example.prompt}"]
 
 
 def clusters(examples: Sequence[Example]) -> list[int]:

@@ -7,12 +7,12 @@ from pathlib import Path
 from vlrl.config import Config, GrpoStage
 from vlrl.data import (
     generate,
+    media_digests,
     read_examples,
     report_bad_rows,
     split_examples,
     trainable,
 )
-from vlrl.media import content_digest
 from vlrl.records import Example
 from vlrl.runs import RunFolder
 from vlrl.scoring import Scorer
@@ -77,7 +77,3 @@ def split(
         message = "An earlier run trained this model on the media of %d held-out examples."
         logger.warning(message, stale)
     return training, held_out
-
-
-def media_digests(example: Example) -> list[str]:
-    return [content_digest(medium.path) for medium in example.media]

@@ -12,6 +12,7 @@ from vlrl.coordinates import CONVENTIONS, can_write_answer
 from vlrl.data import (
     check_disjoint,
     fingerprint,
+    media_digests,
     swapped_media,
     trainable,
 )
@@ -24,7 +25,7 @@ from vlrl.records import Example, InputError, Medium
 from vlrl.runs import RunFolder
 from vlrl.scoring import Scorer
 from vlrl.training.defaults import settle_for_data
-from vlrl.training.inputs import media_digests, passing, read_files, split
+from vlrl.training.inputs import passing, read_files, split
 from vlrl.training.prompt_check import PromptCheck
 
 logger = logging.getLogger(__name__)
